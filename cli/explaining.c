@@ -125,7 +125,7 @@ static bool name_buffers(Spec *spec, Result *result, Error *error)
         if (!json_object_get(request, "argument"))
             continue;
         const json_t *args =
-            json_object_get(nth_launch(variant.plan, data_integer(request, "launch")), "args");
+            json_object_get(nth_launch(variant.plan->json, data_integer(request, "launch")), "args");
         json_t *buffer =
             json_object_get(json_array_get(args, (size_t)data_integer(request, "argument")), "buffer");
         if (buffer)

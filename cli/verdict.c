@@ -13,8 +13,7 @@ static bool case_failed(const Run *run, size_t first, size_t end, bool strict)
         if (result->status == STATUS_WRONG || (strict && result_failed(result)))
             return true;
         any_ran |= result->status == STATUS_OK || result->status == STATUS_UNCHECKED;
-        any_lost |= result_failed(result) || string_equal(result->cause, "memory") ||
-                    string_equal(result->cause, "limit");
+        any_lost |= result_failed(result) || result->cause == CAUSE_MEMORY || result->cause == CAUSE_LIMIT;
     }
     return any_lost && !any_ran;
 }
@@ -23,7 +22,7 @@ static bool only_arguments_failed(const Run *run)
 {
     bool any = false;
     for (size_t k = 0; k < run->count; k++) {
-        if (run->results[k]->status != STATUS_SKIPPED && !string_equal(run->results[k]->cause, "arguments"))
+        if (run->results[k]->status != STATUS_SKIPPED && run->results[k]->cause != CAUSE_ARGUMENTS)
             return false;
         any |= run->results[k]->status != STATUS_SKIPPED;
     }

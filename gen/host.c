@@ -4,6 +4,8 @@
 #include "gen/base/embedded.h"
 #include "gen/base/file.h"
 #include "gen/base/hash.h"
+#include "gen/convert.h"
+#include "gen/element.h"
 #include "gen/expression.h"
 #include "gen/npy.h"
 #include "gen/sandbox.h"
@@ -180,6 +182,36 @@ static int note(lua_State *lua)
     return 0;
 }
 
+// element_types(): a list with the facts of each type.
+static int list_element_types(lua_State *lua)
+{
+    json_t *list = json_array();
+    for (const ElementType *type = element_types(); type->name; type++) {
+        const Number highest = element_highest(type);
+        const hd_format *format = &type->format;
+        json_array_append_new(
+            list,
+            json_pack("{ss si sb sb sb so sf si si}", "name", type->name, "bytes", format->bytes, "float",
+                      highest.is_float, "signed", format->is_signed, "finite", format->finite, "highest",
+                      highest.is_float ? json_real(highest.real) : json_integer(highest.integer), "epsilon",
+                      element_epsilon(type), "exponent_bits", format->exponent_bits, "fraction_bits",
+                      format->fraction_bits));
+    }
+    convert_push(lua, list);
+    json_decref(list);
+    return 1;
+}
+
+// element_bytes(type, number): the number as one element, little-endian.
+static int element_bytes(lua_State *lua)
+{
+    const ElementType *type = element_type(luaL_checkstring(lua, 1));
+    const uint64_t bits =
+        element_bits(type, (Number){!lua_isinteger(lua, 2), lua_tointeger(lua, 2), lua_tonumber(lua, 2)});
+    lua_pushlstring(lua, (const char *)&bits, type->format.bytes);
+    return 1;
+}
+
 void host_push(lua_State *lua)
 {
     static const luaL_Reg functions[] = {{"module", module},
@@ -194,6 +226,8 @@ void host_push(lua_State *lua)
                                          {"permutes", permutes},
                                          {"data_file", data_file},
                                          {"note", note},
+                                         {"element_types", list_element_types},
+                                         {"element_bytes", element_bytes},
                                          {NULL, NULL}};
     lua_newtable(lua);
     luaL_setfuncs(lua, functions, 0);

@@ -206,21 +206,21 @@ bool spec_lower(Spec *spec, const Point *point, Variant *variant, Error *error)
     json_t *lowered = call_entry(spec, "lower", point, NULL, error);
     if (!lowered)
         return false;
-    if (!json_object_get(lowered, "skip")) {
-        variant->plan = lowered;
-        return true;
+    if (json_object_get(lowered, "skip")) {
+        variant->skip_cause = string_copy(data_string(lowered, "cause"));
+        variant->skip_reason = string_copy(data_string(lowered, "skip"));
+    } else {
+        variant->plan = plan_decode(lowered, error);
     }
-    variant->skip_cause = string_copy(data_string(lowered, "cause"));
-    variant->skip_reason = string_copy(data_string(lowered, "skip"));
     json_decref(lowered);
-    return true;
+    return variant->plan || variant->skip_reason;
 }
 
 void variant_free(Variant *variant)
 {
     json_decref(variant->case_values);
     json_decref(variant->axes);
-    json_decref(variant->plan);
+    plan_free(variant->plan);
     free(variant->skip_cause);
     free(variant->skip_reason);
     *variant = (Variant){0};

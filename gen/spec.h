@@ -2,6 +2,7 @@
 // to a plan. Every error in a spec, a template or a layout is ERROR_USAGE, as "FILE:LINE: cause".
 #pragma once
 
+#include "gen/plan.h"
 #include "gen/space.h"
 
 // Where specs, templates and layouts are looked for, after the spec's own folder.
@@ -43,7 +44,7 @@ typedef struct {
 
     // After spec_lower, one of these two:
     char *skip_cause, *skip_reason; // why it cannot be done as labelled
-    json_t *plan;                   // docs/plans.md describes it
+    Plan *plan;
 } Variant;
 
 // Fills `variant` with the id and the values alone, which costs little.
@@ -59,19 +60,7 @@ bool spec_find(Spec *spec, const char *id, Point *point, Error *error);
 // Renders a kernel file that belongs to no spec, such as the runtime's own, as a unit for the target.
 json_t *spec_render(Spec *spec, const char *file, Error *error);
 
-// A unit as one source file that compiles on its own. The caller frees it.
-char *unit_source(const json_t *unit);
-
-// Rewrites the places in a compiler's message about `unit` as those in the template or the spec that
-// produced the line. The caller frees it.
-char *unit_locate(const json_t *unit, const char *message);
-
 // Gives the initial value of element `index` of a buffer: an integer or a float, by the buffer's type.
-typedef struct {
-    bool is_float;
-    int64_t integer;
-    double real;
-} Number;
 typedef bool ElementReader(void *context, const char *buffer, uint64_t index, Number *value, Error *error);
 
 // Runs the spec's `expect` for some elements of one output. An error of `read` comes back unchanged.

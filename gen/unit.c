@@ -1,28 +1,74 @@
-// Units as text for people: a whole source file, and compiler messages traced back to their origin.
+#include "gen/unit.h"
+
 #include "gen/base/memory.h"
-#include "gen/spec.h"
 
 #include <ctype.h>
 #include <string.h>
 
-char *unit_source(const json_t *unit)
+Unit unit_decode(const json_t *json)
+{
+    return (Unit){.banner = string_copy(data_string(json, "banner")),
+                  .name = string_copy(data_string(json, "name")),
+                  .text = string_copy(data_string(json, "text")),
+                  .origins = string_copy(data_string(json, "origins")),
+                  .preludes = data_strings(json, "preludes"),
+                  .entries = data_strings(json, "entries"),
+                  .symbols = data_strings(json, "symbols"),
+                  .options = data_strings(json, "options"),
+                  .folders = data_strings(json, "folders"),
+                  .own = data_flag(json, "own"),
+                  .plain = data_flag(json, "plain"),
+                  .alone = data_flag(json, "alone")};
+}
+
+#define UNIT_TEXTS(unit)                                                                                     \
+    {                                                                                                        \
+        &(unit)->banner, &(unit)->name, &(unit)->text, &(unit)->origins                                      \
+    }
+#define UNIT_LISTS(unit)                                                                                     \
+    {                                                                                                        \
+        &(unit)->preludes, &(unit)->entries, &(unit)->symbols, &(unit)->options, &(unit)->folders            \
+    }
+
+Unit unit_copy(const Unit *unit)
+{
+    Unit copy = *unit;
+    char **texts[] = UNIT_TEXTS(&copy);
+    Strings *lists[] = UNIT_LISTS(&copy);
+    for (size_t k = 0; k < COUNT_OF(texts); k++)
+        *texts[k] = string_copy(*texts[k]);
+    for (size_t k = 0; k < COUNT_OF(lists); k++)
+        *lists[k] = strings_copy(lists[k]);
+    return copy;
+}
+
+void unit_free(Unit *unit)
+{
+    char **texts[] = UNIT_TEXTS(unit);
+    Strings *lists[] = UNIT_LISTS(unit);
+    for (size_t k = 0; k < COUNT_OF(texts); k++)
+        free(*texts[k]);
+    for (size_t k = 0; k < COUNT_OF(lists); k++)
+        strings_free(lists[k]);
+    *unit = (Unit){0};
+}
+
+char *unit_source(const Unit *unit)
 {
     Text source = {0};
-    text_append(&source, data_string(unit, "banner"));
-    size_t index;
-    json_t *prelude;
-    json_array_foreach(json_object_get(unit, "preludes"), index, prelude)
-        text_printf(&source, "%s\n", json_string_value(prelude));
-    text_append(&source, data_string(unit, "text"));
+    text_append(&source, unit->banner);
+    for (size_t k = 0; k < unit->preludes.count; k++)
+        text_printf(&source, "%s\n", unit->preludes.items[k]);
+    text_append(&source, unit->text);
     return text_take(&source);
 }
 
 // Each line of `origins` is "FIRST LINE FILE": from line FIRST on, the text comes from LINE on in FILE.
-static void append_origin(Text *text, const json_t *unit, long line)
+static void append_origin(Text *text, const Unit *unit, long line)
 {
-    const char *file = data_string(unit, "name");
+    const char *file = unit->name;
     long origin = line;
-    for (const char *at = data_string(unit, "origins"); *at; at = strchr(at, '\n') + 1) {
+    for (const char *at = unit->origins; *at; at = strchr(at, '\n') + 1) {
         char *end;
         const long first = strtol(at, &end, 10), start = strtol(end, &end, 10);
         if (first > line)
@@ -33,9 +79,9 @@ static void append_origin(Text *text, const json_t *unit, long line)
     text_printf(text, "%.*s:%ld", (int)strcspn(file, "\n"), file, origin);
 }
 
-char *unit_locate(const json_t *unit, const char *message)
+char *unit_locate(const Unit *unit, const char *message)
 {
-    const char *name = data_string(unit, "name");
+    const char *name = unit->name;
     const size_t length = strlen(name);
     Text text = {0};
     for (const char *at = message; *at;) {

@@ -20,7 +20,9 @@ static char *listing(const Generation *generation, json_t *unit, Error *error)
                      ? compile_pool_listing(pool, unit, generation->options->emit, error)
                      : NULL;
     if (!text) {
-        char *located = unit_locate(unit, error->message);
+        Unit decoded = unit_decode(unit);
+        char *located = unit_locate(&decoded, error->message);
+        unit_free(&decoded);
         error_set(error, error->kind, "%s", located);
         free(located);
     }
@@ -32,12 +34,12 @@ static char *listing(const Generation *generation, json_t *unit, Error *error)
 static bool emit(Generation *generation, const Variant *variant, Error *error)
 {
     const char *form = generation->options->emit;
-    json_t *unit = json_array_get(json_object_get(variant->plan, "units"), 0);
+    json_t *unit = json_array_get(json_object_get(variant->plan->json, "units"), 0);
     generation->finished = true;
     if (!*data_string(unit, "banner") && !string_equal(form, "plan"))
         return error_set(error, ERROR_USAGE, "variant %s has no kernel; see --emit plan", variant->id);
-    char *text = string_equal(form, "plan")     ? json_dumps(variant->plan, JSON_INDENT(2) | JSON_SORT_KEYS)
-                 : string_equal(form, "source") ? unit_source(unit)
+    char *text = string_equal(form, "plan") ? json_dumps(variant->plan->json, JSON_INDENT(2) | JSON_SORT_KEYS)
+                 : string_equal(form, "source") ? unit_source(variant->plan->units)
                                                 : listing(generation, unit, error);
     if (!text)
         return false;

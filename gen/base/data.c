@@ -87,6 +87,23 @@ char *data_pairs(const json_t *object)
     return text_take(&text);
 }
 
+Strings data_strings(const json_t *object, const char *key)
+{
+    const json_t *array = json_object_get(object, key);
+    Strings strings = {0};
+    for (size_t k = 0; k < json_array_size(array); k++)
+        strings_add(&strings, json_string_value(json_array_get(array, k)));
+    return strings;
+}
+
+json_t *data_from_strings(const Strings *strings)
+{
+    json_t *array = json_array();
+    for (size_t k = 0; k < strings->count; k++)
+        json_array_append_new(array, data_new_string(strings->items[k]));
+    return array;
+}
+
 Hash data_hash(const json_t *value)
 {
     char *dump = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
@@ -97,13 +114,13 @@ Hash data_hash(const json_t *value)
 
 json_t *data_from_error(const Error *error)
 {
-    return json_pack("{s:i, s:s, s:o}", "kind", (int)error->kind, "cause", error->cause, "message",
-                     data_new_string(error->message));
+    return json_pack("{s:i, s:s, s:o}", "kind", (int)error->kind, "cause", cause_name(error->cause),
+                     "message", data_new_string(error->message));
 }
 
 bool data_to_error(const json_t *object, Error *error)
 {
-    error_cause(error, data_string(object, "cause"), "%s", data_string(object, "message"));
+    error_cause(error, cause_named(data_string(object, "cause")), "%s", data_string(object, "message"));
     error->kind = (ErrorKind)data_integer(object, "kind");
     return false;
 }

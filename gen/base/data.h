@@ -1,4 +1,4 @@
-// Plain data is Jansson's json_t: plans, device facts and messages between processes. These helpers read
+// Plain data is Jansson's json_t, on the wire and in files. These helpers read
 // a field without ceremony, giving 0, false or "" where it is absent.
 #pragma once
 
@@ -11,6 +11,10 @@ int64_t data_integer(const json_t *object, const char *key);
 double data_number(const json_t *object, const char *key);
 bool data_flag(const json_t *object, const char *key);
 const char *data_string(const json_t *object, const char *key);
+
+// An array of strings, both ways. The caller frees the result.
+Strings data_strings(const json_t *object, const char *key);
+json_t *data_from_strings(const Strings *strings);
 
 // A JSON string from any bytes; Jansson alone refuses what is not UTF-8, which compiler logs and paths may
 // be.

@@ -19,18 +19,18 @@ bool error_set(Error *error, ErrorKind kind, const char *format, ...)
     set_message(error, format, arguments);
     va_end(arguments);
     error->kind = kind;
-    error->cause[0] = '\0';
+    error->cause = CAUSE_NONE;
     return false;
 }
 
-bool error_cause(Error *error, const char *cause, const char *format, ...)
+bool error_cause(Error *error, Cause cause, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     set_message(error, format, arguments);
     va_end(arguments);
     error->kind = ERROR_FAILED;
-    snprintf(error->cause, sizeof error->cause, "%s", cause);
+    error->cause = cause;
     return false;
 }
 
@@ -43,6 +43,6 @@ bool error_prefix(Error *error, const char *format, ...)
     va_end(arguments);
     Error before = *error;
     error_set(error, before.kind, "%s: %s", prefix.message, before.message);
-    memcpy(error->cause, before.cause, sizeof error->cause);
+    error->cause = before.cause;
     return false;
 }

@@ -2,6 +2,8 @@
 // only cli/ prints one.
 #pragma once
 
+#include "gen/base/cause.h"
+
 #include <stdbool.h>
 
 // Each kind is also the exit status that it leads to.
@@ -15,7 +17,7 @@ typedef enum {
 
 typedef struct {
     ErrorKind kind;
-    char cause[24]; // a stable code such as "fault", where the error is one variant's fate; else ""
+    Cause cause; // where the error is one variant's outcome; else CAUSE_NONE
     char message[2048];
 } Error;
 
@@ -23,5 +25,5 @@ typedef struct {
 
 // All three return false, so that `return error_set(...)` ends a failing function.
 bool error_set(Error *error, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3);
-bool error_cause(Error *error, const char *cause, const char *format, ...) PRINTF_LIKE(3);
+bool error_cause(Error *error, Cause cause, const char *format, ...) PRINTF_LIKE(3);
 bool error_prefix(Error *error, const char *format, ...) PRINTF_LIKE(2); // adds "PREFIX: " in front

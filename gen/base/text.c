@@ -128,3 +128,25 @@ SizeText size_text(uint64_t bytes)
     snprintf(size.text, sizeof size.text, "%.*f %s", whole ? 0 : 1, value, units[unit]);
     return size;
 }
+
+void strings_add(Strings *strings, const char *string)
+{
+    strings->items = memory_grow(strings->items, strings->count, sizeof *strings->items);
+    strings->items[strings->count++] = string_copy(string);
+}
+
+Strings strings_copy(const Strings *strings)
+{
+    Strings copy = {0};
+    for (size_t k = 0; k < strings->count; k++)
+        strings_add(&copy, strings->items[k]);
+    return copy;
+}
+
+void strings_free(Strings *strings)
+{
+    while (strings->count)
+        free(strings->items[--strings->count]);
+    free(strings->items);
+    strings->items = NULL;
+}

@@ -24,6 +24,16 @@ bool string_equal(const char *a, const char *b); // NULL equals only NULL
 bool string_starts(const char *string, const char *prefix);
 bool string_ends(const char *string, const char *suffix);
 
+// A list that owns its strings. It starts as `Strings strings = {0}`.
+typedef struct {
+    char **items;
+    size_t count;
+} Strings;
+
+void strings_add(Strings *strings, const char *string); // a copy of it
+Strings strings_copy(const Strings *strings);
+void strings_free(Strings *strings);
+
 // The edits that turn one name into the other, for "did you mean". A swap of neighbours is one edit.
 size_t string_distance(const char *a, const char *b);
 

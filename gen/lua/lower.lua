@@ -9,6 +9,7 @@ local host = require("host")
 local plain = require("plain")
 local render = require("render")
 local steps = require("steps")
+local types = require("types")
 
 local lower = {}
 
@@ -142,7 +143,7 @@ local function link_outputs(spec, v, args, by_name)
   for name, buffer in next, by_name do outputs[name] = is_written(buffer) or nil end
   for _, argument in ipairs(args) do
     local counter = outputs[argument.count] and argument.count ~= argument.name and by_name[argument.count]
-    if argument.count and (not counter or counter.type:find("^f")) then
+    if argument.count and (not counter or types.of[counter.type].float) then
       check.fail(argument.place, "the count of %s must name another output, of an integer type", argument.name)
     end
   end
@@ -168,7 +169,7 @@ local function useful_bytes(spec, v, planned, buffers)
   bytes = 0
   for _, buffer in ipairs(buffers) do
     local crossings = ({ input = 1, output = 1, inout = 2 })[buffer.role] or 0
-    bytes = bytes + crossings * buffer.count * (tonumber(buffer.type:sub(2)) // 8)
+    bytes = bytes + crossings * buffer.count * types.of[buffer.type].bytes
   end
   return bytes
 end
@@ -198,6 +199,7 @@ local function assemble(spec, v)
   if #reference == 0 and spec.fields.expect then plan.data.answer_depends_on = answer_depends_on(spec, v, args) end
   for k, unit in ipairs(context.units) do
     plan.units[k] = render.finish(unit, k <= own_units and banner(spec, v) or "")
+    plan.units[k].own = k <= own_units
     if not unit.plain then
       plan.units[k].options, plan.units[k].folders = check.copy(unit.options), {}
       plain.add_options(spec, v, plan.units[k])

@@ -6,10 +6,9 @@
 #pragma once
 
 #include "gen/base/data.h"
+#include "gen/plan_buffer.h"
 
 enum { DEVICE_STREAMS = 16, DEVICE_EVENTS = 160 };
-
-typedef enum { MEMORY_DEVICE, MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_REGISTERED } MemoryKind;
 
 typedef uint64_t Address; // of device or host memory; the two share one address space
 

@@ -141,7 +141,7 @@ json_t *toolchain_lower_names(RtcProgram handle, NameLowerer *lower, const Progr
             json_array_append_new(k < json_array_size(program->entries) ? names : output->symbols,
                                   json_string(name));
         } else {
-            error_cause(error, "compile", "'%s' is neither a kernel nor a variable of the device",
+            error_cause(error, CAUSE_COMPILE, "'%s' is neither a kernel nor a variable of the device",
                         expression);
             json_decref(names);
             names = NULL;
@@ -169,12 +169,12 @@ char *toolchain_first_error(const char *log)
 
 bool toolchain_no_kernel(const char *entry, Error *error)
 {
-    return error_cause(error, "compile", "the source has no __global__ function '%s'", entry);
+    return error_cause(error, CAUSE_COMPILE, "the source has no __global__ function '%s'", entry);
 }
 
 bool toolchain_bad_name(const char *what, Error *error)
 {
-    return error_cause(error, "compile", "in the name of the entry or of a constant: %s", what);
+    return error_cause(error, CAUSE_COMPILE, "in the name of the entry or of a constant: %s", what);
 }
 
 // Appends the line that a message of the form "FILE:LINE: what" is about.

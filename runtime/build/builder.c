@@ -139,8 +139,10 @@ static bool settle(Builder *builder, const Pending *pending, const Compiled *com
         note_kernels(builder, pending, compiled->kernels);
         return place_binary(builder, pending, compiled->binary, error);
     }
-    char *reason = unit_locate(pending->unit, compiled->reason);
-    result_set_fate(pending->result, STATUS_COMPILE_ERROR, compiled->cause, reason);
+    Unit unit_ = unit_decode(pending->unit);
+    char *reason = unit_locate(&unit_, compiled->reason);
+    unit_free(&unit_);
+    result_set_outcome(pending->result, STATUS_COMPILE_ERROR, compiled->cause, reason);
     free(reason);
     return true;
 }
@@ -168,8 +170,10 @@ static bool collect(Builder *builder, size_t allowed, Error *error)
 
 static bool submit(Builder *builder, Run *run, Result *result, json_t *unit, Error *error)
 {
+    Unit decoded = unit_decode(unit);
     char *name = string_format("%s.%s", result->id, builder->backend->source_extension),
-         *source = unit_source(unit);
+         *source = unit_source(&decoded);
+    unit_free(&decoded);
     result->source = path_in_out(run, name);
     const bool ok = write_changed(builder, result->source, source, strlen(source), error);
     free(source);
@@ -205,14 +209,15 @@ static bool add_point(Builder *builder, Spec *spec, const Point *point, Run *run
         memcpy(result->id, variant.id, sizeof result->id);
         result->case_values = json_incref(variant.case_values);
         result->axes = json_incref(variant.axes);
-        result_set_fate(result, variant.plan ? STATUS_BUILT : STATUS_SKIPPED, variant.skip_cause,
-                        variant.skip_reason);
-        if (variant.plan && !launches_a_kernel(variant.plan))
-            result_set_fate(result, STATUS_SKIPPED, "no-kernel",
-                            "it launches no kernel, so there is nothing to build");
+        result_set_outcome(result, variant.plan ? STATUS_BUILT : STATUS_SKIPPED,
+                           cause_named(variant.skip_cause), variant.skip_reason);
+        if (variant.plan && !launches_a_kernel(variant.plan->json))
+            result_set_outcome(result, STATUS_SKIPPED, CAUSE_NO_KERNEL,
+                               "it launches no kernel, so there is nothing to build");
         run_add(run, result);
         ok = result->status == STATUS_SKIPPED ||
-             submit(builder, run, result, json_array_get(json_object_get(variant.plan, "units"), 0), error);
+             submit(builder, run, result, json_array_get(json_object_get(variant.plan->json, "units"), 0),
+                    error);
     }
     variant_free(&variant);
     return ok;

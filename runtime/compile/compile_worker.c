@@ -64,9 +64,9 @@ static json_t *build(const Compiler *compiler, const char *cache, const json_t *
         char *binary = cache_write_binary(cache, &output.binary, compiler->binary_extension, &error);
         entry = binary ? built_entry(request, &output, binary) : NULL;
         free(binary);
-    } else if (*error.cause) {
-        entry = json_pack("{sssoss}", "cause", error.cause, "reason", data_new_string(error.message), "place",
-                          data_string(request, "place"));
+    } else if (error.cause) {
+        entry = json_pack("{sssoss}", "cause", cause_name(error.cause), "reason",
+                          data_new_string(error.message), "place", data_string(request, "place"));
     }
     output_free(&output);
     if (entry && store(cache, request, entry, &error))

@@ -98,7 +98,7 @@ void ledger_finish(Ledger *ledger, Job *job, const json_t *entry, size_t index, 
     const json_t *unit = json_array_get(json_object_get(entry, "units"), index);
     job->compiled = (Compiled){.ok = unit != NULL,
                                .cached = cached,
-                               .cause = keep_string(ledger, entry, "cause"),
+                               .cause = cause_named(data_string(entry, "cause")),
                                .reason = keep_string(ledger, entry, "reason"),
                                .binary = unit ? binary_path(ledger, data_string(entry, "binary")) : NULL,
                                .kernels = json_incref(json_object_get(unit, "kernels")),

@@ -284,7 +284,8 @@ static bool ask(CompilePool *pool, json_t *request, const Text *text, double tim
     if (ok && json_object_get(answer, "error"))
         ok = data_to_error(json_object_get(answer, "error"), error);
     else if (ok && json_object_get(answer, "cause"))
-        ok = error_cause(error, data_string(answer, "cause"), "%s", data_string(answer, "reason"));
+        ok = error_cause(error, cause_named(data_string(answer, "cause")), "%s",
+                         data_string(answer, "reason"));
     json_decref(answer);
     json_decref(request);
     return ok;

@@ -29,9 +29,10 @@ typedef struct {
 // What became of a unit. The pool owns it, for as long as the pool lives.
 typedef struct {
     bool ok, cached;
-    const char *cause, *reason; // if not: "compile", "limit", "unsupported", "crash" or "timeout", and why
-    const char *binary;         // the file in the cache, which may hold other units' kernels too
-    json_t *kernels, *symbols;  // as in Output, for this unit's entries and symbols
+    Cause cause; // if not: CAUSE_COMPILE, _LIMIT, _UNSUPPORTED, _CRASH or _TIMEOUT
+    const char *reason;
+    const char *binary;        // the file in the cache, which may hold other units' kernels too
+    json_t *kernels, *symbols; // as in Output, for this unit's entries and symbols
 } Compiled;
 
 typedef struct {

@@ -24,7 +24,7 @@ static bool is_stale(const Choice *choice, const Variant *variant)
     const char *stored = choice->run ? data_string(choice->result->extra, "source_hash") : "";
     if (!*stored)
         return false;
-    char *source = unit_source(json_array_get(json_object_get(variant->plan, "units"), 0));
+    char *source = unit_source(variant->plan->units);
     const Hash now = hash_string(source);
     free(source);
     return !string_equal(now.hex, stored) || !string_equal(variant->id, choice->result->id);
@@ -41,12 +41,14 @@ static void add_values(json_t *list, json_t *values, bool is_case)
 // What templates/export/variant.lua is given.
 static json_t *make_job(Spec *spec, const Point *point, const Variant *variant, Error *error)
 {
-    json_t *sources = json_array(), *values = json_array(), *units = json_object_get(variant->plan, "units");
+    json_t *sources = json_array(), *values = json_array(),
+           *units = json_object_get(variant->plan->json, "units");
     add_values(values, variant->case_values, true);
     add_values(values, variant->axes, false);
     json_t *job = json_pack("{sO ss sO so so}", "spec", spec_facts(spec), "id", variant->id, "plan",
-                            variant->plan, "values", values, "sources", sources);
-    bool ok = json_object_set_new(job, "expected", expected_values(spec, point, variant->plan, error)) == 0;
+                            variant->plan->json, "values", values, "sources", sources);
+    bool ok =
+        json_object_set_new(job, "expected", expected_values(spec, point, variant->plan->json, error)) == 0;
     for (size_t k = 0; ok && k < json_array_size(units); k++) {
         char *source = flatten_unit(json_array_get(units, k), error);
         ok = source && json_array_append_new(sources, data_new_string(source)) == 0;

@@ -105,7 +105,9 @@ static bool add_lines(Flat *flat, const char *text, const Open *open, Error *err
 char *flatten_unit(const json_t *unit, Error *error)
 {
     Flat flat = {.folders = json_object_get(unit, "folders")};
-    char *source = unit_source(unit);
+    Unit decoded = unit_decode(unit);
+    char *source = unit_source(&decoded);
+    unit_free(&decoded);
     const bool ok = add_lines(&flat, source + strlen(data_string(unit, "banner")), NULL, error);
     free(source);
     if (ok)

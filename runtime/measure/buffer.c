@@ -31,7 +31,7 @@ Buffer buffer_describe(const json_t *plan, unsigned pass)
         .stride = (uint64_t)data_integer(plan, "stride"),
         .pass = pass,
     };
-    const uint64_t end_bytes = (buffer_position(&buffer, buffer.count - 1) + 1) * buffer.type.bytes;
+    const uint64_t end_bytes = (buffer_position(&buffer, buffer.count - 1) + 1) * buffer.type->format.bytes;
     buffer.bytes = (end_bytes + GUARD_BYTES + 511) / 512 * 512;
     buffer.valid = buffer.count;
     return buffer;
@@ -86,12 +86,12 @@ static bool fill_from_file(Rig *rig, const Buffer *buffer, const json_t *fill, E
     FILE *file = fopen(path, "rbe");
     if (!file)
         return error_set(error, ERROR_USAGE, "cannot read %s: %s", path, strerror(errno));
-    const size_t most = WORKSPACE_BYTES / buffer->type.bytes;
+    const size_t most = WORKSPACE_BYTES / buffer->type->format.bytes;
     void *chunk = memory_new(WORKSPACE_BYTES, 1);
     bool ok = fseeko(file, data_integer(fill, "start"), SEEK_SET) == 0;
     for (uint64_t done = 0; ok && done < buffer->count; done += most) {
         const size_t count = MIN(most, buffer->count - done);
-        ok = (fread(chunk, buffer->type.bytes, count, file) == count ||
+        ok = (fread(chunk, buffer->type->format.bytes, count, file) == count ||
               error_set(error, ERROR_USAGE, "%s became shorter during the run", path)) &&
              tool_scatter(rig, buffer, chunk, done, count, data_flag(fill, "swap"), error);
     }
@@ -105,14 +105,14 @@ static bool fill_elements(Rig *rig, const Buffer *buffer, const json_t *fill, Er
     const char *kind = data_string(fill, "kind");
     if (string_equal(kind, "file"))
         return fill_from_file(rig, buffer, fill, error);
-    const bool whole = buffer->type.kind != 'f' || data_flag(fill, "whole");
-    Fill how = {(uint64_t)data_integer(fill, "seed"),
-                whole ? data_integer(fill, "lo") : 0,
-                whole ? data_integer(fill, "hi") : 0,
-                data_number(fill, "lo"),
-                data_number(fill, "hi"),
-                (unsigned)kind[0],
-                whole};
+    const bool whole = !element_is_float(buffer->type) || data_flag(fill, "whole");
+    ToolFill how = {(uint64_t)data_integer(fill, "seed"),
+                    whole ? data_integer(fill, "lo") : 0,
+                    whole ? data_integer(fill, "hi") : 0,
+                    data_number(fill, "lo"),
+                    data_number(fill, "hi"),
+                    (unsigned)kind[0],
+                    whole};
     if (data_flag(fill, "infinite"))
         how.lo = how.hi = copysign(INFINITY, how.lo);
     return tool_fill(rig, buffer, &how, error);
@@ -148,7 +148,7 @@ bool buffer_pull(Rig *rig, const Buffer *buffer, Error *error)
 
 uint64_t buffer_position(const Buffer *buffer, uint64_t index)
 {
-    return GUARD_BYTES / buffer->type.bytes + buffer->offset + index * buffer->stride;
+    return GUARD_BYTES / buffer->type->format.bytes + buffer->offset + index * buffer->stride;
 }
 
 bool buffer_read(Rig *rig, const Buffer *buffer, Address from, const uint64_t *indices, uint64_t first,
@@ -165,4 +165,12 @@ Buffer *buffers_find(const Buffers *buffers, const char *name)
         if (string_equal(buffers->items[k].name, name))
             return &buffers->items[k];
     return NULL;
+}
+
+json_t *element_json(const ElementType *type, uint64_t bits)
+{
+    const Number number = element_number(type, bits);
+    if (!number.is_float && (type->format.is_signed || number.integer >= 0))
+        return json_integer(number.integer);
+    return isfinite(number.real) ? json_real(number.real) : json_string(element_text(type, bits).text);
 }

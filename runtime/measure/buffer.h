@@ -1,19 +1,17 @@
 // A plan's buffer in the device worker: its memory, and what it must hold after a correct run.
 #pragma once
 
-#include "runtime/measure/element.h"
+#include "gen/spec.h"
 #include "runtime/measure/rig.h"
 
 enum { GUARD_BYTES = 64 << 10 };
-
-typedef enum { ROLE_INPUT, ROLE_OUTPUT, ROLE_INOUT, ROLE_SCRATCH, ROLE_WORK } Role;
 
 typedef struct {
     const json_t *plan; // as docs/plans.md describes it
     const char *name;
     Role role;
     MemoryKind memory;
-    ElementType type;
+    const ElementType *type;
     uint64_t count, offset, stride;
     uint64_t bytes; // of the allocation, guard zones included
     unsigned pass;
@@ -65,4 +63,5 @@ uint64_t buffer_position(const Buffer *buffer, uint64_t index);
 bool buffer_read(Rig *rig, const Buffer *buffer, Address from, const uint64_t *indices, uint64_t first,
                  size_t count, uint64_t *bits, Error *error);
 
+json_t *element_json(const ElementType *type, uint64_t bits);
 Buffer *buffers_find(const Buffers *buffers, const char *name);

@@ -26,9 +26,9 @@ static bool run_steps(Rig *rig, const Dataset *dataset, const char *name, const 
     if (steps_run(rig, data_field(dataset, name), json_object_get(dataset->request, "modules"), buffers,
                   error))
         return true;
-    if (*error->cause)
-        error_cause(error, "reference", "the %s failed: %s", string_equal(name, "setup") ? "set-up" : name,
-                    error->message);
+    if (error->cause)
+        error_cause(error, CAUSE_REFERENCE, "the %s failed: %s",
+                    string_equal(name, "setup") ? "set-up" : name, error->message);
     return false;
 }
 
@@ -67,8 +67,9 @@ static bool set_valid(Rig *rig, const Buffers *buffers, Buffer *buffer, Error *e
     if (!first_value(rig, counter, &count, error))
         return false;
     if (count < 0 || count > (double)buffer->count)
-        return error_cause(error, "reference", "the expected count %s is %.0f, but %s holds %llu elements",
-                           counter->name, count, buffer->name, (unsigned long long)buffer->count);
+        return error_cause(error, CAUSE_REFERENCE,
+                           "the expected count %s is %.0f, but %s holds %llu elements", counter->name, count,
+                           buffer->name, (unsigned long long)buffer->count);
     buffer->valid = (uint64_t)count;
     return true;
 }
@@ -78,7 +79,7 @@ static bool set_valid(Rig *rig, const Buffers *buffers, Buffer *buffer, Error *e
 static bool check_golden_tells(Rig *rig, const Buffer *buffer, Error *error)
 {
     uint64_t first = 0;
-    if (!buffer->valid || buffer->valid * buffer->type.bytes < 4 || buffer->pass > 0)
+    if (!buffer->valid || buffer->valid * buffer->type->format.bytes < 4 || buffer->pass > 0)
         return true;
     if (!buffer_read(rig, buffer, buffer->golden, NULL, 0, 1, &first, error))
         return false;
@@ -86,14 +87,14 @@ static bool check_golden_tells(Rig *rig, const Buffer *buffer, Error *error)
     double magnitude = 1;
     if ((first == tool_poison_at(buffer, buffer_position(buffer, 0)) &&
          !tool_compare(rig, buffer, buffer->golden,
-                       &(Comparison){.valid = buffer->valid, .mode = COMPARE_WRITTEN}, &poisoned, error)) ||
+                       &(Comparison){.valid = buffer->valid, .mode = MODE_WRITTEN}, &poisoned, error)) ||
         (isnan(element_value(buffer->type, first)) &&
          !tool_magnitude(rig, buffer, buffer->golden, INFINITY, &magnitude, error)))
         return false;
     const char *fault = poisoned.count == buffer->valid ? "writes nothing to"
                         : magnitude == 0                ? "leaves only NaN in"
                                                         : NULL;
-    return !fault || error_cause(error, "reference",
+    return !fault || error_cause(error, CAUSE_REFERENCE,
                                  "the reference %s the output %s; if it adds to it, give it init = 0", fault,
                                  buffer->name);
 }
@@ -105,7 +106,7 @@ static bool keep_golden(Rig *rig, Buffer *buffer, Error *error)
            check_golden_tells(rig, buffer, error);
 }
 
-static bool blame(Mismatch *mismatch, const char *cause, const char *what, Error *error)
+static bool blame(Mismatch *mismatch, Cause cause, const char *what, Error *error)
 {
     json_decref(mismatch->details);
     return !mismatch->cause || error_cause(error, cause, "%s: %s", what, mismatch->reason);
@@ -126,8 +127,9 @@ static bool learn_answer(Rig *rig, Dataset *dataset, const Buffers *buffers, Buf
     const bool known_empty = counter && counter->expected_count && !buffer->valid;
     if (!buffer->golden && data_flag(buffer->plan, "expect") && !buffer->expected_count && !known_empty)
         dataset->unanswered = buffer->name;
-    return !buffer->golden || (verify_expected(rig, buffer, &mismatch, error) &&
-                               blame(&mismatch, "expect", "the reference disagrees with `expect`", error));
+    return !buffer->golden ||
+           (verify_expected(rig, buffer, &mismatch, error) &&
+            blame(&mismatch, CAUSE_EXPECT, "the reference disagrees with `expect`", error));
 }
 
 static bool prepare_pass(Rig *rig, Dataset *dataset, unsigned pass, Error *error)
@@ -141,7 +143,7 @@ static bool prepare_pass(Rig *rig, Dataset *dataset, unsigned pass, Error *error
     if (ok && has_reference(dataset))
         ok = run_steps(rig, dataset, "reference", buffers, error) &&
              verify_bounds(rig, buffers, &mismatch, error) &&
-             blame(&mismatch, "reference", "the reference is at fault", error);
+             blame(&mismatch, CAUSE_REFERENCE, "the reference is at fault", error);
     // Counts come before the outputs that they count.
     for (int counted = 0; counted < 2 && !data_flag(dataset->request, "once"); counted++)
         for (Buffer *buffer = buffers->items; ok && buffer < buffers->items + buffers->count; buffer++)
@@ -205,7 +207,7 @@ static Dataset *make(Rig *rig, Datasets *datasets, json_t *request, uint64_t *ne
         release(rig, datasets->kept[--datasets->count]);
     const uint64_t free_bytes = datasets_room(rig);
     bool ok = *needed_bytes <= free_bytes ||
-              error_cause(error, "memory", "this case needs %s of device memory, and %s is free",
+              error_cause(error, CAUSE_MEMORY, "this case needs %s of device memory, and %s is free",
                           size_text(*needed_bytes).text, size_text(free_bytes).text);
     for (unsigned pass = 0; ok && pass < dataset->pass_count; pass++)
         ok = prepare_pass(rig, dataset, pass, error);

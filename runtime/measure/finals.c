@@ -118,7 +118,7 @@ static bool retire_the_decided(Sweep *sweep, Field *field)
     for (size_t k = 0; k < field->count; k++) {
         const Result *result = field->entries[k]->result;
         const size_t most =
-            field->jobs[k] ? (size_t)data_integer(field->jobs[k]->variant.plan, "samples") : 0;
+            field->jobs[k] ? (size_t)data_integer(field->jobs[k]->variant.plan->json, "samples") : 0;
         if (statistics_narrow(result) || result->interval_us[0] > best_high_us * (1 + RANK_RESOLUTION) ||
             (most && result->sample_count >= most))
             retire(sweep, field, k);
@@ -188,7 +188,8 @@ static void settle(Sweep *sweep, const Study *study)
             if (leader)
                 outcome_copy_time(result, leader);
             if (leader && leader->cause)
-                result_set_fate(result, leader->status, leader->cause, leader->reason); // it is the same code
+                result_set_outcome(result, leader->status, leader->cause,
+                                   leader->reason); // it is the same code
             if (leader || study->entries[k].retimed)
                 outcome_add_metrics(sweep, result, &study->entries[k].point, study->entries[k].readings);
             result->settled = !sweep_stopped(sweep);

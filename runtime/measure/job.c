@@ -10,7 +10,7 @@
 
 json_t *job_unit(const Job *job, size_t index)
 {
-    return json_array_get(json_object_get(job->variant.plan, "units"), index);
+    return json_array_get(json_object_get(job->variant.plan->json, "units"), index);
 }
 
 static Job *job_new(Sweep *sweep, JobKind kind, Study *study)
@@ -45,7 +45,7 @@ void job_free(Sweep *sweep, Job *job)
 
 static void submit(Sweep *sweep, Job *job)
 {
-    job->units_pending = job->unit_count = json_array_size(json_object_get(job->variant.plan, "units"));
+    job->units_pending = job->unit_count = json_array_size(json_object_get(job->variant.plan->json, "units"));
     job->units = memory_new(job->unit_count, sizeof *job->units);
     for (size_t k = 0; k < job->unit_count; k++) {
         job->units[k].job = job;
@@ -57,7 +57,8 @@ void job_start_tools(Sweep *sweep)
 {
     Job *job = job_new(sweep, JOB_TOOLS, NULL);
     json_t *units = json_array();
-    job->variant.plan = json_pack("{s:o}", "units", units);
+    job->variant.plan = memory_new(1, sizeof(Plan));
+    job->variant.plan->json = json_pack("{s:o}", "units", units);
     for (unsigned file = 0; file < TOOL_FILES; file++) {
         json_t *unit = spec_render(sweep->settings->spec, tool_files[file], sweep->error);
         if (json_array_append_new(units, unit) != 0) {
@@ -102,7 +103,7 @@ static void hash_json(Hash *hash, const json_t *value)
 // and its time do.
 static void make_keys(Sweep *sweep, Job *job)
 {
-    const json_t *plan = job->variant.plan, *data = json_object_get(plan, "data");
+    const json_t *plan = job->variant.plan->json, *data = json_object_get(plan, "data");
     hash_add_string(&job->data_key, data_string(spec_facts(sweep->settings->spec), "hash"));
     hash_json(&job->data_key, data);
     hash_json(&job->data_key, job->variant.case_values);
@@ -129,11 +130,10 @@ static bool reuse(Sweep *sweep, Job *job)
     sweep->failed |= !store_find(sweep->settings->store, &job->result->key, &stored, sweep->error);
     const bool had_less_time = stored && stored->status == STATUS_TIMEOUT &&
                                data_number(stored->extra, "timeout_s") < sweep->settings->timeout_s;
-    const bool compiler_gave_out =
-        stored && stored->status == STATUS_COMPILE_ERROR &&
-        (string_equal(stored->cause, "timeout") || string_equal(stored->cause, "crash"));
-    if (!stored || had_less_time || compiler_gave_out || string_equal(stored->cause, "memory") ||
-        string_equal(stored->cause, "killed") || (*stored->same_as && sweep->settings->no_share)) {
+    const bool compiler_gave_out = stored && stored->status == STATUS_COMPILE_ERROR &&
+                                   (stored->cause == CAUSE_TIMEOUT || stored->cause == CAUSE_CRASH);
+    if (!stored || had_less_time || compiler_gave_out || stored->cause == CAUSE_MEMORY ||
+        stored->cause == CAUSE_KILLED || (*stored->same_as && sweep->settings->no_share)) {
         result_free(stored);
         return false;
     }
@@ -157,7 +157,8 @@ static void keep_line_information(const Sweep *sweep, Job *job)
     json_t *unit = job_unit(job, 0);
     if (!job->result->source)
         return;
-    char *source = unit_source(unit), *path = path_join(sweep->settings->out, job->result->source);
+    char *source = unit_source(job->variant.plan->units),
+         *path = path_join(sweep->settings->out, job->result->source);
     char *absolute = realpath(path, NULL);
     json_object_update_new(unit, json_pack("{s:o, s:o, s:[], s:s, s:b, s:b}", "text", data_new_string(source),
                                            "name", data_new_string(absolute ? absolute : path), "preludes",

@@ -75,16 +75,16 @@ void outcome_set_fate(const Sweep *sweep, const Job *job, const json_t *reply)
     Status status = 0;
     while (status + 1 < STATUS_COUNT && !string_equal(status_name(status), data_string(reply, "status")))
         status++;
-    const char *cause = json_string_value(json_object_get(reply, "cause"));
+    const Cause cause = cause_named(data_string(reply, "cause"));
     Text reason = {0};
-    if (string_equal(cause, "expect"))
+    if (cause == CAUSE_EXPECT)
         text_printf(&reason, "%s: ", data_string(spec_facts(sweep->settings->spec), "expect_place"));
     if (json_object_get(reply, "reason"))
         text_append(&reason, data_string(reply, "reason"));
     if (json_object_get(reply, "needed_bytes"))
         append_fitting_set(&reason, result->case_values, data_number(reply, "needed_bytes"),
                            data_number(reply, "free_bytes"));
-    result_set_fate(result, status, cause, reason.data);
+    result_set_outcome(result, status, cause, reason.data);
     text_free(&reason);
     free(result->checked_by);
     result->checked_by = string_copy(json_string_value(json_object_get(reply, "checked_by")));
@@ -98,7 +98,7 @@ static void set_flags(const Sweep *sweep, const Job *job, const json_t *reply)
 {
     const json_t *facts = sweep->settings->lanes[0].facts;
     Result *result = job->result;
-    const bool in_memory = !data_flag(job->variant.plan, "link") && result->bytes > 0;
+    const bool in_memory = !data_flag(job->variant.plan->json, "link") && result->bytes > 0;
     const double peak_gbps = data_number(facts, "peak_gbps");
     result->flags &= FLAG_THROTTLED;
     // Up to twice its size, L2 still holds a good part of what is read, or absorbs the last writes.
@@ -176,9 +176,9 @@ void outcome_of_reply(Sweep *sweep, Job *job, const json_t *reply)
     json_object_foreach(json_object_get(reply, "trace"), name, value)
         result_set_extra(result, name, json_incref(value));
     // A fixed number of samples, the user's or the plan's, leaves nothing for the rounds.
-    result->settled =
-        sweep->settings->samples || (data_integer(job->variant.plan, "samples") > 0 &&
-                                     data_integer(job->variant.plan, "samples") < STATISTICS_ENOUGH_SAMPLES);
+    result->settled = sweep->settings->samples ||
+                      (data_integer(job->variant.plan->json, "samples") > 0 &&
+                       data_integer(job->variant.plan->json, "samples") < STATISTICS_ENOUGH_SAMPLES);
     outcome_add_metrics(sweep, result, &job->point, json_object_get(reply, "readings"));
     job->reply = result->metrics && !result->settled ? json_incref((json_t *)reply) : NULL;
     sweep->run->summary.measured++;

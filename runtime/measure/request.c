@@ -50,9 +50,9 @@ static bool arguments_fit(const Job *job, const json_t *step, Error *error)
 
 static bool all_arguments_fit(const Job *job, Error *error)
 {
-    const json_t *data = json_object_get(job->variant.plan, "data");
-    const json_t *lists[] = {json_object_get(job->variant.plan, "steps"), json_object_get(data, "setup"),
-                             json_object_get(data, "reference")};
+    const json_t *data = json_object_get(job->variant.plan->json, "data");
+    const json_t *lists[] = {json_object_get(job->variant.plan->json, "steps"),
+                             json_object_get(data, "setup"), json_object_get(data, "reference")};
     for (size_t list = 0; list < COUNT_OF(lists); list++)
         for (size_t k = 0; k < json_array_size(lists[list]); k++)
             if (is_launch(json_array_get(lists[list], k)) &&
@@ -67,12 +67,12 @@ bool job_compiled_well(const Sweep *sweep, const Job *job, Result *verdict)
         const Compiled *compiled = job->units[k].compiled;
         if (compiled->ok)
             continue;
-        char *located = unit_locate(job_unit(job, k), compiled->reason);
+        char *located = unit_locate(&job->variant.plan->units[k], compiled->reason);
         const bool own = *data_string(job_unit(job, k), "banner") != '\0';
         char *reason = string_format("%s%s", own ? "" : "the reference does not compile: ", located);
-        result_set_fate(verdict,
-                        string_equal(compiled->cause, "unsupported") ? STATUS_SKIPPED : STATUS_COMPILE_ERROR,
-                        compiled->cause, reason);
+        result_set_outcome(verdict,
+                           compiled->cause == CAUSE_UNSUPPORTED ? STATUS_SKIPPED : STATUS_COMPILE_ERROR,
+                           compiled->cause, reason);
         free(reason);
         free(located);
         return false;
@@ -81,7 +81,7 @@ bool job_compiled_well(const Sweep *sweep, const Job *job, Result *verdict)
     if (all_arguments_fit(job, &error))
         return true;
     error_prefix(&error, "%s", data_string(spec_facts(sweep->settings->spec), "args_place"));
-    result_set_fate(verdict, STATUS_COMPILE_ERROR, "arguments", error.message);
+    result_set_outcome(verdict, STATUS_COMPILE_ERROR, CAUSE_ARGUMENTS, error.message);
     return false;
 }
 
@@ -98,7 +98,7 @@ void job_note_machine_code(Sweep *sweep, Job *job)
     Hash code = {0};
     size_t index;
     json_t *step;
-    json_array_foreach(json_object_get(job->variant.plan, "steps"), index, step)
+    json_array_foreach(json_object_get(job->variant.plan->json, "steps"), index, step)
     {
         if (!is_launch(step))
             continue;
@@ -112,7 +112,7 @@ void job_note_machine_code(Sweep *sweep, Job *job)
                                                                    data_integer(step, "shared")));
     }
     hash_add_string(&job->share_key, code.hex);
-    if (data_flag(job->variant.plan, "link"))
+    if (data_flag(job->variant.plan->json, "link"))
         result_set_extra(result, "link", json_true());
     if (!*code.hex)
         return;
@@ -143,9 +143,9 @@ static json_t *describe_modules(const Job *job)
 json_t *job_request(const Sweep *sweep, const Job *job)
 {
     const SweepSettings *settings = sweep->settings;
-    const int most = (int)data_integer(job->variant.plan, "samples");
+    const int most = (int)data_integer(job->variant.plan->json, "samples");
     const int usual = !settings->timed ? 0 : most ? MIN(most, FIRST_SAMPLES) : FIRST_SAMPLES;
-    json_t *request = json_copy(job->variant.plan);
+    json_t *request = json_copy(job->variant.plan->json);
     json_object_del(request, "units");
     json_object_update_new(
         request, json_pack("{s:o, s:s, s:O, s:i, s:b, s:b, s:b, s:b, s:O*}", "modules", describe_modules(job),

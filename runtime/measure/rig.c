@@ -14,7 +14,7 @@ bool rig_module(Rig *rig, const char *path, void **module, Error *error)
         }
     }
     if (rig->module_count == RIG_MODULES)
-        return error_cause(error, "limit", "the plan has more than %d units", MODULES_A_REQUEST);
+        return error_cause(error, CAUSE_LIMIT, "the plan has more than %d units", MODULES_A_REQUEST);
     if (!rig->device->load(path, module, error))
         return false;
     rig->modules[rig->module_count].path = string_copy(path);

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-struct Step {
-    enum { STEP_NOTHING, STEP_LAUNCH, STEP_COPY, STEP_SET } op;
+struct BoundStep {
+    enum { BOUND_NOTHING, BOUND_LAUNCH, BOUND_COPY, BOUND_SET } op;
     Launch launch; // its `stream` serves the other kinds too
     size_t argument_count;
     Address to, from;
@@ -18,7 +18,7 @@ typedef struct {
     Rig *rig;
     const json_t *modules;
     const Buffers *shared, *scratch;
-    Steps *steps;
+    BoundSteps *steps;
     Error *error;
 } Binder;
 
@@ -35,7 +35,7 @@ static const Buffer *find_buffer(const Binder *binder, const json_t *object, con
 
 static uint64_t span_bytes(const Buffer *buffer)
 {
-    return (buffer_position(buffer, buffer->count - 1) + 1) * buffer->type.bytes - GUARD_BYTES;
+    return (buffer_position(buffer, buffer->count - 1) + 1) * buffer->type->format.bytes - GUARD_BYTES;
 }
 
 // The address of `bytes` bytes at an offset in the buffer that `key` names.
@@ -49,7 +49,7 @@ static bool find_range(const Binder *binder, const json_t *step, const char *key
     *address = buffer->live + GUARD_BYTES + offset;
     binder->steps->blocks_host |= buffer->memory == MEMORY_PAGEABLE;
     return offset + bytes <= span_bytes(buffer) ||
-           error_cause(binder->error, "limit", "a step reaches byte %llu of %s, which has %llu",
+           error_cause(binder->error, CAUSE_LIMIT, "a step reaches byte %llu of %s, which has %llu",
                        (unsigned long long)offset + bytes, buffer->name,
                        (unsigned long long)span_bytes(buffer));
 }
@@ -76,7 +76,7 @@ static bool bind_texture(const Binder *binder, const json_t *argument, uint64_t 
                               (span_bytes(buffer) + texel_bytes - 1) / texel_bytes * texel_bytes, channels};
     if (!binder->rig->device->make_texture(&view, texture, binder->error))
         return false;
-    Steps *steps = binder->steps;
+    BoundSteps *steps = binder->steps;
     steps->textures = memory_grow(steps->textures, steps->texture_count, sizeof *steps->textures);
     steps->textures[steps->texture_count++] = *texture;
     return true;
@@ -122,11 +122,11 @@ static bool shape_launch(const Binder *binder, const json_t *plan, Launch *launc
     return true;
 }
 
-static bool bind_launch(const Binder *binder, const json_t *plan, Step *step, double *occupancy)
+static bool bind_launch(const Binder *binder, const json_t *plan, BoundStep *step, double *occupancy)
 {
     const json_t *unit, *arguments = json_object_get(plan, "args");
     void *module;
-    step->op = STEP_LAUNCH;
+    step->op = BOUND_LAUNCH;
     step->argument_count = json_array_size(arguments);
     step->launch.arguments = memory_new(step->argument_count, sizeof(void *));
     bool ok = find_module(binder, plan, &unit, &module) &&
@@ -151,13 +151,13 @@ static bool load_constant(const Binder *binder, const json_t *plan)
                                binder->error))
         return false;
     if (span_bytes(buffer) > bytes)
-        return error_cause(binder->error, "limit",
+        return error_cause(binder->error, CAUSE_LIMIT,
                            "the constant %s has %llu bytes, and its variable only %llu", buffer->name,
                            (unsigned long long)span_bytes(buffer), (unsigned long long)bytes);
     return device->copy(variable, buffer->live + GUARD_BYTES, span_bytes(buffer), 0, true, binder->error);
 }
 
-static bool bind_step(const Binder *binder, const json_t *plan, Step *step, double *occupancy)
+static bool bind_step(const Binder *binder, const json_t *plan, BoundStep *step, double *occupancy)
 {
     const char *op = data_string(plan, "op");
     step->launch.stream = (unsigned)data_integer(plan, "stream");
@@ -166,18 +166,18 @@ static bool bind_step(const Binder *binder, const json_t *plan, Step *step, doub
         return bind_launch(binder, plan, step, occupancy);
     if (string_equal(op, "constant"))
         return load_constant(binder, plan);
-    step->op = string_equal(op, "copy") ? STEP_COPY : STEP_SET;
+    step->op = string_equal(op, "copy") ? BOUND_COPY : BOUND_SET;
     step->bytes = (uint64_t)data_integer(plan, "bytes");
     step->value = (uint8_t)data_integer(plan, "value");
     step->blocking = data_flag(plan, "blocking");
     binder->steps->blocks_host |= step->blocking;
     return find_range(binder, plan, "to", "to_offset", step->bytes, &step->to) &&
-           (step->op == STEP_SET ||
+           (step->op == BOUND_SET ||
             find_range(binder, plan, "from", "from_offset", step->bytes, &step->from));
 }
 
 // Comes last, since a step may ask for the grid of a later one.
-static void bind_grid_arguments(const json_t *plan, const Steps *steps)
+static void bind_grid_arguments(const json_t *plan, const BoundSteps *steps)
 {
     for (size_t k = 0; k < steps->count; k++) {
         size_t index;
@@ -192,14 +192,14 @@ static void bind_grid_arguments(const json_t *plan, const Steps *steps)
 }
 
 bool steps_bind(Rig *rig, const json_t *plan, const json_t *modules, const Buffers *shared,
-                const Buffers *scratch, Steps *steps, Error *error)
+                const Buffers *scratch, BoundSteps *steps, Error *error)
 {
-    *steps =
-        (Steps){.items = memory_new(json_array_size(plan), sizeof(Step)), .count = json_array_size(plan)};
+    *steps = (BoundSteps){.items = memory_new(json_array_size(plan), sizeof(BoundStep)),
+                          .count = json_array_size(plan)};
     const Binder binder = {rig, modules, shared, scratch, steps, error};
     uint64_t most_threads = 0;
     for (size_t k = 0; k < steps->count; k++) {
-        Step *step = &steps->items[k];
+        BoundStep *step = &steps->items[k];
         double occupancy = 0;
         if (!bind_step(&binder, json_array_get(plan, k), step, &occupancy))
             return false;
@@ -213,7 +213,7 @@ bool steps_bind(Rig *rig, const json_t *plan, const json_t *modules, const Buffe
     return true;
 }
 
-void steps_free(Rig *rig, Steps *steps)
+void steps_free(Rig *rig, BoundSteps *steps)
 {
     for (size_t k = 0; k < steps->count; k++) {
         for (size_t argument = 0; argument < steps->items[k].argument_count; argument++)
@@ -224,24 +224,24 @@ void steps_free(Rig *rig, Steps *steps)
         rig->device->drop_texture(steps->textures[k]);
     free(steps->textures);
     free(steps->items);
-    *steps = (Steps){0};
+    *steps = (BoundSteps){0};
 }
 
-static bool issue(const Device *device, const Step *step, Error *error)
+static bool issue(const Device *device, const BoundStep *step, Error *error)
 {
     switch (step->op) {
-    case STEP_LAUNCH:
+    case BOUND_LAUNCH:
         return device->launch(&step->launch, error);
-    case STEP_COPY:
+    case BOUND_COPY:
         return device->copy(step->to, step->from, step->bytes, step->launch.stream, step->blocking, error);
-    case STEP_SET:
+    case BOUND_SET:
         return device->set(step->to, step->value, step->bytes, step->launch.stream, error);
     default:
         return true;
     }
 }
 
-bool steps_issue(Rig *rig, const Steps *steps, Error *error)
+bool steps_issue(Rig *rig, const BoundSteps *steps, Error *error)
 {
     const Device *device = rig->device;
     bool ok = steps->streams <= 1 || device->record(STEPS_FIRST_EVENT, 0, error);
@@ -257,7 +257,7 @@ bool steps_issue(Rig *rig, const Steps *steps, Error *error)
 
 bool steps_run(Rig *rig, const json_t *plan, const json_t *modules, const Buffers *shared, Error *error)
 {
-    Steps steps;
+    BoundSteps steps;
     const bool ok = steps_bind(rig, plan, modules, shared, NULL, &steps, error) &&
                     steps_issue(rig, &steps, error) && rig->device->synchronize(error);
     steps_free(rig, &steps);

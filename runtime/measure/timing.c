@@ -6,12 +6,12 @@
 // A stream holds about a thousand commands; past that the host would block with the gate still closed.
 enum { MOST_QUEUED_SAMPLES = 32, MOST_QUEUED_COMMANDS = 512, LONGEST_WAIT_US = 20000 };
 
-static size_t commands_a_sample(const Steps *steps, const Buffers *buffers)
+static size_t commands_a_sample(const BoundSteps *steps, const Buffers *buffers)
 {
     return steps->count + 3 * (size_t)__builtin_popcount(steps->streams) + buffers->count + 3;
 }
 
-static bool close_gate(Rig *rig, const Steps *steps, const Buffers *buffers, const Timing *timing,
+static bool close_gate(Rig *rig, const BoundSteps *steps, const Buffers *buffers, const Timing *timing,
                        bool *closed, Error *error)
 {
     *closed = !rig->no_gate && !timing->no_gate && !steps->blocks_host && rig->device->close_gate &&
@@ -20,11 +20,11 @@ static bool close_gate(Rig *rig, const Steps *steps, const Buffers *buffers, con
         return true;
     *closed = false;
     rig->no_gate = true;
-    return string_equal(error->cause, "unsupported");
+    return error->cause == CAUSE_UNSUPPORTED;
 }
 
 // Every sample starts from the same data: an in-place kernel must not be timed on its own output.
-static bool queue_sample(Rig *rig, const Steps *steps, const Buffers *buffers, bool hot, unsigned slot,
+static bool queue_sample(Rig *rig, const BoundSteps *steps, const Buffers *buffers, bool hot, unsigned slot,
                          Error *error)
 {
     for (size_t k = 0; k < buffers->count; k++)
@@ -36,7 +36,7 @@ static bool queue_sample(Rig *rig, const Steps *steps, const Buffers *buffers, b
            rig->device->record(2 * slot + 1, 0, error);
 }
 
-static bool take_batch(Rig *rig, const Steps *steps, const Buffers *buffers, const Timing *timing,
+static bool take_batch(Rig *rig, const BoundSteps *steps, const Buffers *buffers, const Timing *timing,
                        unsigned count, json_t *samples, Error *error)
 {
     // A hot sample needs a run before it, since checking has been through the cache.
@@ -57,7 +57,7 @@ static bool take_batch(Rig *rig, const Steps *steps, const Buffers *buffers, con
     return ok;
 }
 
-bool timing_sample(Rig *rig, const Steps *steps, const Buffers *buffers, const Timing *timing,
+bool timing_sample(Rig *rig, const BoundSteps *steps, const Buffers *buffers, const Timing *timing,
                    json_t *samples, Error *error)
 {
     size_t batch = MIN(MOST_QUEUED_SAMPLES, MOST_QUEUED_COMMANDS / commands_a_sample(steps, buffers));

@@ -11,5 +11,5 @@ typedef struct {
 
 // The steps must have run once already. Appends microseconds to `samples`; a device with no clock only
 // repeats the steps.
-bool timing_sample(Rig *rig, const Steps *steps, const Buffers *buffers, const Timing *timing,
+bool timing_sample(Rig *rig, const BoundSteps *steps, const Buffers *buffers, const Timing *timing,
                    json_t *samples, Error *error);

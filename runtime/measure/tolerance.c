@@ -28,7 +28,7 @@ static bool input_magnitude(Rig *rig, const Buffers *buffers, double *magnitude,
     *magnitude = 0;
     for (const Buffer *input = buffers->items; input < buffers->items + buffers->count; input++) {
         double one = 0;
-        if (input->type.kind == 'f' && (input->role == ROLE_INPUT || input->role == ROLE_INOUT) &&
+        if (element_is_float(input->type) && (input->role == ROLE_INPUT || input->role == ROLE_INOUT) &&
             !tool_magnitude(rig, input, input->initial ? input->initial : input->mirror, INFINITY, &one,
                             error))
             return false;

@@ -46,9 +46,9 @@ bool tools_load(Rig *rig, const json_t *compiled, Error *error)
 
 static View view_of(const Buffer *buffer, Address memory)
 {
-    const uint64_t quiet_nans = buffer->type.bytes == 8   ? 0x7FF8000000000000ULL
-                                : buffer->type.bytes == 4 ? 0x7FC000007FC00000ULL
-                                                          : 0x7E007E007E007E00ULL;
+    const uint64_t quiet_nans = buffer->type->format.bytes == 8   ? 0x7FF8000000000000ULL
+                                : buffer->type->format.bytes == 4 ? 0x7FC000007FC00000ULL
+                                                                  : 0x7E007E007E007E00ULL;
     uint64_t seed = buffer->pass + 1;
     for (const char *c = buffer->name; *c; c++)
         seed = (seed ^ (unsigned char)*c) * 0x100000001B3ULL;
@@ -58,9 +58,11 @@ static View view_of(const Buffer *buffer, Address memory)
                   buffer->stride,
                   buffer->count,
                   seed,
-                  buffer->type.kind == 'f' ? quiet_nans : 0,
-                  buffer->type.bytes,
-                  (unsigned)buffer->type.kind};
+                  element_is_float(buffer->type) ? quiet_nans : 0,
+                  buffer->type->format.bytes,
+                  (unsigned)(element_is_float(buffer->type)   ? 'f'
+                             : buffer->type->format.is_signed ? 'i'
+                                                              : 'u')};
 }
 
 // The host's copy of hd_poison, for messages.
@@ -109,7 +111,7 @@ bool tool_poison(Rig *rig, const Buffer *buffer, Error *error)
     return launch(rig, TOOL_POISON, view.words, (void *[]){&view}, error);
 }
 
-bool tool_fill(Rig *rig, const Buffer *buffer, const Fill *fill, Error *error)
+bool tool_fill(Rig *rig, const Buffer *buffer, const ToolFill *fill, Error *error)
 {
     View view = view_of(buffer, buffer->mirror);
     return launch(rig, TOOL_FILL, view.count, (void *[]){&view, (void *)fill}, error);
@@ -121,7 +123,8 @@ bool tool_scatter(Rig *rig, const Buffer *buffer, const void *packed, uint64_t s
     View view = view_of(buffer, buffer->mirror), source = view_of(buffer, rig->workspace);
     unsigned swapped = swap;
     source.count = count;
-    return rig->device->copy(rig->workspace, (Address)packed, count * buffer->type.bytes, 0, true, error) &&
+    return rig->device->copy(rig->workspace, (Address)packed, count * buffer->type->format.bytes, 0, true,
+                             error) &&
            launch(rig, TOOL_SCATTER, count, (void *[]){&view, &source, &start, &swapped}, error);
 }
 

@@ -23,19 +23,14 @@ typedef struct {
     int64_t lo_integer, hi_integer;
     double lo, hi;
     unsigned kind, whole;
-} Fill;
+} ToolFill;
 
 typedef struct {
     uint64_t sum, count;
     uint64_t earliest; // a position; in the kernels, its complement
 } Tally;
 
-typedef enum {
-    COMPARE_EXACT = 'e',
-    COMPARE_CLOSE = 'c',
-    COMPARE_BITS = 'b',
-    COMPARE_WRITTEN = 'w'
-} CompareMode;
+typedef enum { MODE_EXACT = 'e', MODE_CLOSE = 'c', MODE_BITS = 'b', MODE_WRITTEN = 'w' } CompareMode;
 
 typedef struct {
     Address expected; // 0: only what lies outside the elements is compared, with poison
@@ -46,7 +41,7 @@ typedef struct {
 
 // These write to the buffer's mirror.
 bool tool_poison(Rig *rig, const Buffer *buffer, Error *error);
-bool tool_fill(Rig *rig, const Buffer *buffer, const Fill *fill, Error *error);
+bool tool_fill(Rig *rig, const Buffer *buffer, const ToolFill *fill, Error *error);
 bool tool_scatter(Rig *rig, const Buffer *buffer, const void *packed, uint64_t start, size_t count, bool swap,
                   Error *error);
 

@@ -11,7 +11,7 @@ typedef struct {
     Dataset *dataset;
     Buffer scratch_items[TRIAL_MAX_SCRATCH];
     Buffers scratch;
-    Steps steps; // bound to the pass that ran last
+    BoundSteps steps; // bound to the pass that ran last
     Mismatch mismatch;
     double expected_us;
     Error error;
@@ -97,7 +97,7 @@ static bool verify(Trial *trial, unsigned pass)
     rig_phase("verify");
     return verify_buffers(trial->rig, &trial->dataset->passes[pass], &trial->mismatch, &trial->error) &&
            verify_bounds(trial->rig, &trial->scratch, &trial->mismatch, &trial->error) &&
-           (!string_equal(trial->mismatch.cause, "input-changed") || locate_changed_input(trial, pass));
+           (trial->mismatch.cause != CAUSE_INPUT_CHANGED || locate_changed_input(trial, pass));
 }
 
 // The first pass runs last, so that its data is in place for timing and for `reads`.
@@ -117,7 +117,7 @@ static bool get_dataset(Trial *trial)
     if (trial->dataset)
         return true;
     json_object_set_new(trial->reply, "shared_fate", json_true());
-    if (string_equal(trial->error.cause, "memory")) {
+    if (trial->error.cause == CAUSE_MEMORY) {
         json_object_set_new(trial->reply, "needed_bytes", json_integer((json_int_t)needed_bytes));
         json_object_set_new(trial->reply, "free_bytes", json_integer((json_int_t)datasets_room(trial->rig)));
     }
@@ -130,7 +130,7 @@ static bool check_against_sound_data(Trial *trial)
     const bool used = trial->dataset->trials++ > 0;
     if (!check(trial))
         return false;
-    bool intact = !used || !string_equal(trial->mismatch.cause, "input-changed");
+    bool intact = !used || trial->mismatch.cause != CAUSE_INPUT_CHANGED;
     if (used && intact && trial->mismatch.cause &&
         !dataset_intact(trial->rig, trial->dataset, &intact, &trial->error))
         return false;
@@ -176,7 +176,7 @@ static uint64_t footprint_bytes(const Buffers *buffers)
     uint64_t bytes = 0;
     for (const Buffer *buffer = buffers->items; buffer < buffers->items + buffers->count; buffer++)
         if (buffer->role != ROLE_WORK)
-            bytes += buffer->count * MIN(buffer->stride * buffer->type.bytes, SECTOR_BYTES);
+            bytes += buffer->count * MIN(buffer->stride * buffer->type->format.bytes, SECTOR_BYTES);
     return bytes;
 }
 
@@ -223,22 +223,22 @@ static bool attempt(Trial *trial)
     return trial->mismatch.cause || read_back(trial);
 }
 
-static void set_fate(json_t *reply, const char *status, const char *cause, const char *reason)
+static void set_fate(json_t *reply, const char *status, Cause cause, const char *reason)
 {
     json_object_set_new(reply, "status", json_string(status));
-    json_object_set_new(reply, "cause", json_string(cause));
+    json_object_set_new(reply, "cause", json_string(cause_name(cause)));
     json_object_set_new(reply, "reason", data_new_string(reason));
 }
 
 static void report_failure(Trial *trial)
 {
-    const char *cause = trial->error.cause;
-    const bool no_room = string_equal(cause, "limit") || string_equal(cause, "memory");
-    const char *status = no_room                                                             ? "skipped"
-                         : string_equal(cause, "timeout")                                    ? "timeout"
-                         : string_equal(cause, "expect") || string_equal(cause, "reference") ? "wrong"
-                                                                                             : "crashed";
-    if (*cause)
+    const Cause cause = trial->error.cause;
+    const bool no_room = cause == CAUSE_LIMIT || cause == CAUSE_MEMORY;
+    const char *status = no_room                                             ? "skipped"
+                         : cause == CAUSE_TIMEOUT                            ? "timeout"
+                         : cause == CAUSE_EXPECT || cause == CAUSE_REFERENCE ? "wrong"
+                                                                             : "crashed";
+    if (cause)
         set_fate(trial->reply, status, cause, trial->error.message);
     else
         json_object_set_new(trial->reply, "error", data_from_error(&trial->error));
@@ -269,8 +269,7 @@ json_t *trial_run(Rig *rig, TrialMemory *memory, json_t *request)
     json_decref(trial.mismatch.details);
     steps_free(rig, &trial.steps);
     // A variant that writes where it must not may have hit any buffer.
-    if (string_equal(trial.mismatch.cause, "input-changed") ||
-        string_equal(trial.mismatch.cause, "out-of-bounds"))
+    if (trial.mismatch.cause == CAUSE_INPUT_CHANGED || trial.mismatch.cause == CAUSE_OUT_OF_BOUNDS)
         datasets_clear(rig, &memory->datasets);
     return trial.reply;
 }

@@ -12,19 +12,20 @@ Result *variant_result(const Variant *variant)
     memcpy(result->id, variant->id, sizeof result->id);
     result->case_values = json_incref(variant->case_values);
     result->axes = json_incref(variant->axes);
-    result->bytes = (uint64_t)data_integer(variant->plan, "bytes");
-    if (!variant->plan)
-        result_set_fate(result, STATUS_SKIPPED, variant->skip_cause, variant->skip_reason);
+    result->bytes = variant->plan ? variant->plan->bytes : 0;
+    if (!variant->plan) {
+        result_set_outcome(result, STATUS_SKIPPED, CAUSE_NONE, variant->skip_reason);
+        result_name_cause(result, variant->skip_cause);
+    }
     return result;
 }
 
 bool variant_write_source(const Variant *variant, const char *spec_name, const Backend *backend,
                           const char *out, Result *result, Error *error)
 {
-    const json_t *unit = json_array_get(json_object_get(variant->plan, "units"), 0);
-    if (!*data_string(unit, "banner"))
+    if (!variant->plan || !steps_launch_any(&variant->plan->steps))
         return true; // no kernel of its own
-    char *source = unit_source(unit);
+    char *source = unit_source(variant->plan->units);
     const size_t length = strlen(source);
     const Hash hash = hash_bytes(source, length);
     result->source = string_format("src/%s/%.16s.%s", spec_name, hash.hex, backend->source_extension);

@@ -37,7 +37,7 @@ static void note(const Buffer *buffer, const Difference *difference, const char 
     const bool is_element = describe_position(buffer, difference->position, &text, &index);
     const uint64_t poison = tool_poison_at(buffer, difference->position);
     const bool unwritten = difference->got == poison;
-    mismatch->cause = !is_element ? "out-of-bounds" : unwritten ? "unwritten" : "mismatch";
+    mismatch->cause = !is_element ? CAUSE_OUT_OF_BOUNDS : unwritten ? CAUSE_UNWRITTEN : CAUSE_MISMATCH;
     text_printf(&text, ": got %s%s", element_text(buffer->type, difference->got).text,
                 unwritten ? " (never written)" : "");
     if (!unwritten || difference->expected != poison)
@@ -82,7 +82,8 @@ static bool is_compared(const Buffer *buffer, const char *mode)
 
 static bool accepts(const Buffer *buffer, uint64_t got, uint64_t expected)
 {
-    if (got == expected || (buffer->type.kind != 'f' && buffer->absolute == 0 && buffer->relative == 0))
+    if (got == expected ||
+        (!element_is_float(buffer->type) && buffer->absolute == 0 && buffer->relative == 0))
         return got == expected;
     const double a = element_value(buffer->type, got), b = element_value(buffer->type, expected);
     // Lua works in doubles, so even an exact kernel may round the other way.
@@ -104,7 +105,7 @@ static void compare_lists(const Buffer *buffer, const uint64_t *indices, uint64_
     Difference first = {0};
     for (size_t k = count; k-- > 0;) {
         const uint64_t position = buffer_position(buffer, indices ? indices[k] : k);
-        const bool poisoned = buffer->type.kind == 'f' && got[k] == tool_poison_at(buffer, position);
+        const bool poisoned = element_is_float(buffer->type) && got[k] == tool_poison_at(buffer, position);
         if (poisoned || !accepts(buffer, got[k], expected[k]))
             first = (Difference){position, got[k], expected[k], first.count + 1};
     }
@@ -165,7 +166,7 @@ static bool compare_rows(Rig *rig, const Buffers *buffers, Buffer *buffer, Misma
     const bool tolerated =
         count == 1 && json_object_get(buffer->plan, "absolute") && buffer->valid <= MOST_TO_SORT;
     if (got != expected && !mismatch->cause && !tolerated) {
-        *mismatch = (Mismatch){.cause = "mismatch", .buffer = buffer};
+        *mismatch = (Mismatch){.cause = CAUSE_MISMATCH, .buffer = buffer};
         snprintf(mismatch->reason, sizeof mismatch->reason,
                  "the %llu rows of %s%s are not the reference's, in any order",
                  (unsigned long long)buffer->valid, buffer->name, count > 1 ? " and its fellow columns" : "");
@@ -178,12 +179,12 @@ static bool check_bounds(Rig *rig, const Buffer *buffer, Mismatch *mismatch, Err
     if (mismatch->cause || buffer->role == ROLE_WORK)
         return true;
     if (buffer->role != ROLE_INPUT)
-        return compare(rig, buffer, buffer->mirror, &(Comparison){.mode = COMPARE_EXACT}, mismatch, error);
+        return compare(rig, buffer, buffer->mirror, &(Comparison){.mode = MODE_EXACT}, mismatch, error);
     uint64_t checksum;
     if (!tool_checksum(rig, buffer, buffer->mirror, &checksum, error))
         return false;
     if (checksum != buffer->checksum) {
-        *mismatch = (Mismatch){.cause = "input-changed", .buffer = buffer};
+        *mismatch = (Mismatch){.cause = CAUSE_INPUT_CHANGED, .buffer = buffer};
         snprintf(mismatch->reason, sizeof mismatch->reason, "the input %s was changed", buffer->name);
     }
     return true;
@@ -193,14 +194,14 @@ static bool check_bounds(Rig *rig, const Buffer *buffer, Mismatch *mismatch, Err
 // integers are their poison by chance. An output that nothing is expected of must at least be touched.
 static bool check_written(Rig *rig, const Buffer *buffer, Mismatch *mismatch, Error *error)
 {
-    const Comparison written = {.valid = buffer->valid, .mode = COMPARE_WRITTEN};
+    const Comparison written = {.valid = buffer->valid, .mode = MODE_WRITTEN};
     Tally poisoned;
     if (mismatch->cause || buffer->initial || buffer->expected_count == buffer->valid)
         return true;
     if (!tool_compare(rig, buffer, buffer->mirror, &written, &poisoned, error))
         return false;
-    const bool telling = buffer->type.kind == 'f' || buffer->type.bytes == 8;
-    const double by_chance = ldexp((double)buffer->valid, -8 * (int)buffer->type.bytes);
+    const bool telling = element_is_float(buffer->type) || buffer->type->format.bytes == 8;
+    const double by_chance = ldexp((double)buffer->valid, -8 * (int)buffer->type->format.bytes);
     const double allowed = !buffer->expected_count ? (double)buffer->valid - 1
                            : telling               ? 0
                                                    : by_chance + 8 * sqrt(by_chance) + 2;
@@ -223,7 +224,7 @@ static bool check_result(Rig *rig, const Buffers *buffers, Buffer *buffer, Misma
                compare_rows(rig, buffers, buffer, mismatch, error);
     if (buffer->golden) {
         const Comparison how = {buffer->golden, buffer->valid, buffer->absolute, buffer->relative,
-                                is_compared(buffer, "close") ? COMPARE_CLOSE : COMPARE_EXACT};
+                                is_compared(buffer, "close") ? MODE_CLOSE : MODE_EXACT};
         return compare(rig, buffer, buffer->mirror, &how, mismatch, error);
     }
     return verify_expected(rig, buffer, mismatch, error) && check_bounds(rig, buffer, mismatch, error) &&
@@ -265,8 +266,8 @@ bool verify_buffers(Rig *rig, const Buffers *buffers, Mismatch *mismatch, Error 
 bool verify_changed_input(Rig *rig, const Buffer *buffer, Address changed, Mismatch *mismatch, Error *error)
 {
     Mismatch found = {0};
-    if (!compare(rig, buffer, changed, &(Comparison){buffer->mirror, buffer->count, 0, 0, COMPARE_BITS},
-                 &found, error))
+    if (!compare(rig, buffer, changed, &(Comparison){buffer->mirror, buffer->count, 0, 0, MODE_BITS}, &found,
+                 error))
         return false;
     if (found.cause) {
         snprintf(mismatch->reason, sizeof mismatch->reason, "an input was changed: %.480s", found.reason);

@@ -7,7 +7,7 @@
 typedef struct {
     // "mismatch" (an element), "unwritten", "out-of-bounds" (a gap or a guard zone) or "input-changed"; NULL
     // if none.
-    const char *cause;
+    Cause cause;
     char reason[512];
     json_t *details; // buffer, index, got, expected, count; the owner releases it
     const Buffer *buffer;

@@ -12,10 +12,10 @@ typedef struct {
     bool share;         // a share, of which less is worse; else a count, of which more is
     double margin;      // the least difference that counts
     const char *unless; // a field that says it better
-} Cause;
+} Culprit;
 
 // Wide accesses touch more sectors and waste none, so the share of their bytes in use comes first.
-static const Cause causes[] = {
+static const Culprit causes[] = {
     {"sectors", "load_efficiency", "of the bytes in the sectors that it loads", true, 0.1, ""},
     {"sectors", "store_efficiency", "of the bytes in the sectors that it stores", true, 0.1, ""},
     {"sectors", "load_sectors_per_request", "sectors a load request", false, 0.5, "load_efficiency"},
@@ -34,7 +34,7 @@ static double figure_of(const Result *result, const char *field)
 }
 
 // Half the occupancy can explain twice the time, but not five times.
-static bool explains(const Cause *cause, const Point *fast, const Point *slow)
+static bool explains(const Culprit *cause, const Point *fast, const Point *slow)
 {
     const double good = figure_of(fast->result, cause->field), bad = figure_of(slow->result, cause->field);
     // A latency is not caused by bytes that are fetched in vain.
@@ -48,7 +48,7 @@ static bool explains(const Cause *cause, const Point *fast, const Point *slow)
     return enough && good > 0 && good - bad >= cause->margin * good;
 }
 
-static Figure show(const Cause *cause, double value)
+static Figure show(const Culprit *cause, double value)
 {
     if (cause->share)
         return figure_percent(value);
@@ -63,7 +63,7 @@ json_t *causes_explain(const Design *design, const Effect *effect, Text *sentenc
     const Point *slow =
         &design->points[design_neighbour(design, effect->example, effect->factor, effect->slow)];
     const char *last = NULL;
-    for (const Cause *cause = causes; cause < causes + COUNT_OF(causes); cause++) {
+    for (const Culprit *cause = causes; cause < causes + COUNT_OF(causes); cause++) {
         if (!explains(cause, fast, slow))
             continue;
         if (last)

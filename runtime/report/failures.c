@@ -17,7 +17,7 @@ typedef struct {
 static Hash reason_shape(const Result *result)
 {
     Text shape = {0};
-    text_printf(&shape, "%d %s ", (int)result->status, result->cause ? result->cause : "");
+    text_printf(&shape, "%d %s ", (int)result->status, result_cause_name(result));
     for (const char *c = result->reason; c && *c; c++) {
         if (isdigit((unsigned char)*c))
             c += strspn(c, "0123456789abcdefxABCDEF.,+-") - 1;
@@ -83,8 +83,8 @@ static void print_group(const Printer *printer, const Group *group, json_t *cons
     append_common(&common, group, PART_CASE, varying[PART_CASE]);
     append_common(&common, group, PART_AXES, varying[PART_AXES]);
     text_printf(&line, "%s %s", figure_count((double)group->count).text, status_name(first->status));
-    if (first->cause && *first->cause && !string_equal(first->cause, status_name(first->status)))
-        text_printf(&line, " (%s)", first->cause);
+    if (first->cause && !string_equal(result_cause_name(first), status_name(first->status)))
+        text_printf(&line, " (%s)", result_cause_name(first));
     if (common.length)
         text_printf(&line, "%s with%s", group->count > 1 ? ", all" : "", common.data);
     text_printf(&line, "%s %s", group->count > 1 ? ", such as" : ", id", first->id);

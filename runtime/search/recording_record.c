@@ -72,22 +72,23 @@ static double margin_of(const json_t *samples)
 static void set_failure(Result *result, const char *word)
 {
     static const struct {
-        const char *part, *cause;
+        const char *part;
+        Cause cause;
         Status status;
-    } fates[] = {
-        {"compil", "compile", STATUS_COMPILE_ERROR},
-        {"timeout", "timeout", STATUS_TIMEOUT},
-        {"correctness", "mismatch", STATUS_WRONG},
-        {"verif", "mismatch", STATUS_WRONG},
-        {"constraint", "limit", STATUS_SKIPPED},
-        {"invalid", "limit", STATUS_SKIPPED},
-        {"", "fault", STATUS_CRASHED},
+    } outcomes[] = {
+        {"compil", CAUSE_COMPILE, STATUS_COMPILE_ERROR},
+        {"timeout", CAUSE_TIMEOUT, STATUS_TIMEOUT},
+        {"correctness", CAUSE_MISMATCH, STATUS_WRONG},
+        {"verif", CAUSE_MISMATCH, STATUS_WRONG},
+        {"constraint", CAUSE_LIMIT, STATUS_SKIPPED},
+        {"invalid", CAUSE_LIMIT, STATUS_SKIPPED},
+        {"", CAUSE_FAULT, STATUS_CRASHED},
     };
     size_t k = 0;
-    while (!strcasestr(word, fates[k].part))
+    while (!strcasestr(word, outcomes[k].part))
         k++;
     char *reason = string_format("recorded as %s", word);
-    result_set_fate(result, fates[k].status, fates[k].cause, reason);
+    result_set_outcome(result, outcomes[k].status, outcomes[k].cause, reason);
     free(reason);
 }
 

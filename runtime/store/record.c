@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const flag_names[] = {"fits-cache", "above-peak", "throttled", "noisy"};
+static const char *const flag_names[] = {"fits-cache", "above-peak", "throttled",
+                                         "noisy",      "weak-check", "different-answer"};
 
 static const char *const result_fields[] = {
     "id",           "case",   "axes",    "status",  "cause",     "reason",
@@ -74,7 +75,7 @@ json_t *record_of_result(const Result *result)
                         result->case_values ? json_incref(result->case_values) : json_object());
     json_object_set_new(record, "axes", result->axes ? json_incref(result->axes) : json_object());
     set_text(record, "status", status_name(result->status));
-    set_text(record, "cause", result->cause);
+    set_text(record, "cause", result_cause_name(result));
     set_text(record, "reason", result->reason);
     set_text(record, "checked_by", result->checked_by);
     if (result->flags || result->time_us > 0)
@@ -244,7 +245,7 @@ Result *record_to_result(json_t *record, json_t *shared, Error *error)
     json_decref(values);
     result->axes = get_object(record, "axes");
     share_values(shared, result->axes);
-    result->cause = get_text(record, "cause");
+    result_name_cause(result, data_string(record, "cause"));
     result->reason = get_text(record, "reason");
     result->checked_by = get_text(record, "checked_by");
     result->flags = read_flags(json_object_get(record, "flags"));

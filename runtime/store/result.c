@@ -17,7 +17,7 @@ void result_free(Result *result)
     json_decref(result->axes);
     json_decref(result->metrics);
     json_decref(result->extra);
-    free(result->cause);
+    free(result->other_cause);
     free(result->reason);
     free(result->checked_by);
     free(result->samples_us);
@@ -26,14 +26,26 @@ void result_free(Result *result)
     free(result);
 }
 
-void result_set_fate(Result *result, Status status, const char *cause, const char *reason)
+void result_set_outcome(Result *result, Status status, Cause cause, const char *reason)
 {
-    char *new_cause = string_copy(cause), *new_reason = string_copy(reason);
-    free(result->cause);
+    char *new_reason = string_copy(reason);
     free(result->reason);
     result->status = status;
-    result->cause = new_cause;
+    result->cause = cause;
     result->reason = new_reason;
+}
+
+void result_name_cause(Result *result, const char *name)
+{
+    free(result->other_cause);
+    result->cause = cause_named(name);
+    result->other_cause = result->cause == CAUSE_OTHER ? string_copy(name) : NULL;
+}
+
+const char *result_cause_name(const Result *result)
+{
+    return result->cause == CAUSE_OTHER && result->other_cause ? result->other_cause
+                                                               : cause_name(result->cause);
 }
 
 void result_set_extra(Result *result, const char *name, json_t *value)

@@ -17,10 +17,13 @@ typedef enum {
 } Status;
 
 enum {
-    FLAG_FITS_CACHE = 1, // "fits-cache"
-    FLAG_ABOVE_PEAK = 2, // "above-peak"
-    FLAG_THROTTLED = 4,  // "throttled"
-    FLAG_NOISY = 8,      // "noisy": the budget ended before a contender's interval was narrow
+    FLAG_FITS_CACHE = 1,  // "fits-cache"
+    FLAG_ABOVE_PEAK = 2,  // "above-peak"
+    FLAG_THROTTLED = 4,   // "throttled"
+    FLAG_NOISY = 8,       // "noisy": the budget ended before a contender's interval was narrow
+    FLAG_WEAK_CHECK = 16, // "weak-check": zeros, or the buffers as they began, would pass too
+    FLAG_DIFFERENT_ANSWER =
+        32, // "different-answer": it computes something else than its case's first variant
 };
 
 typedef struct {
@@ -30,7 +33,8 @@ typedef struct {
     json_t *case_values, *axes;
 
     Status status;
-    char *cause, *reason, *checked_by; // NULL where they do not apply
+    Cause cause;
+    char *other_cause, *reason, *checked_by; // NULL where they do not apply
     unsigned flags;
     json_t *metrics; // NULL, or the spec's own figures by name: numbers, or arrays such as a trace
 
@@ -74,7 +78,9 @@ typedef struct {
 
 Result *result_new(void); // with unknown resources
 void result_free(Result *result);
-void result_set_fate(Result *result, Status status, const char *cause, const char *reason);
+void result_set_outcome(Result *result, Status status, Cause cause, const char *reason);
+void result_name_cause(Result *result, const char *name);               // any name, or NULL
+const char *result_cause_name(const Result *result);                    // "" for none
 void result_set_extra(Result *result, const char *name, json_t *value); // takes the reference
 bool result_failed(const Result *result); // wrong, crashed, timeout or compile-error
 double result_gbps(const Result *result); // 0 with no time

@@ -53,7 +53,7 @@ static bool launch(const Launch *shape, Error *error)
 static bool may_wait(Error *error)
 {
     return !gate_closed ||
-           error_cause(error, "deadlock", "the host waits for the device while the gate is closed");
+           error_cause(error, CAUSE_DEADLOCK, "the host waits for the device while the gate is closed");
 }
 
 static bool copy(Address to, Address from, uint64_t bytes, unsigned stream, bool blocking, Error *error)

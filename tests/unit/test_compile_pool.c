@@ -49,7 +49,7 @@ static void culprit_stands_alone(void **state)
     assert_true(results[0]->ok && results[3]->ok && results[4]->ok);
     assert_ptr_equal(results[0], results[2]);
     assert_string_equal(results[3]->binary, results[4]->binary);
-    assert_string_equal(results[1]->cause, "compile");
+    assert_int_equal(results[1]->cause, CAUSE_COMPILE);
     assert_true(string_starts(results[1]->reason, "unit.cu:3: ") && strstr(results[1]->reason, "oops"));
     assert_int_equal(compile_pool_counts(pool).compiled, 4);
     compile_pool_free(pool);
@@ -155,7 +155,7 @@ static void plain_source_is_described(void **state)
     compiled = compile_one(pool, plain_unit("\n#include \"lost.h\"", "k", "a"));
     assert_true(!compiled->ok && string_starts(compiled->reason, "my é.cu:2: "));
     compiled = compile_one(pool, kernel_of("", "__shared__ real s[100000]; " SHARED_BODY));
-    assert_string_equal(compiled->cause, "limit");
+    assert_int_equal(compiled->cause, CAUSE_LIMIT);
     compile_pool_free(pool);
 }
 

@@ -47,7 +47,7 @@ static void add_support_units(Spec *spec, json_t *units)
         REQUIRE(search_begin(search, &one_case, &error));
         if (search_next(search, &point, &error) == SEARCH_POINT)
             REQUIRE(spec_lower(spec, &point, &variant, &error));
-        const json_t *all = json_object_get(variant.plan, "units");
+        const json_t *all = json_object_get(variant.plan->json, "units");
         for (size_t k = 1; k < json_array_size(all); k++) {
             json_t *unit = json_copy(json_array_get(all, k));
             json_object_del(unit, "alone");
@@ -96,7 +96,7 @@ static void support_kernels_build(void **state)
     compile_all(pool, units, count, results);
     for (size_t k = 0; k < count; k++)
         if (!results[k]->ok)
-            fail_msg("%s", unit_locate(json_array_get(list, k), results[k]->reason));
+            fail_msg("%s", results[k]->reason);
     compile_pool_free(pool);
     free(results);
     free(units);

@@ -12,8 +12,8 @@ static unsigned first_word(Built *built)
 
 static void expect_error(const Error *error, const char *cause, const char *words)
 {
-    if (!string_equal(error->cause, cause) || !strstr(error->message, words))
-        fail_msg("wanted %s with '%s', got %s: %s", cause, words, error->cause, error->message);
+    if (!string_equal(cause_name(error->cause), cause) || !strstr(error->message, words))
+        fail_msg("wanted %s with '%s', got %s: %s", cause, words, cause_name(error->cause), error->message);
 }
 
 static void built_ins_hold_in_both_warp_sizes(void **state)

@@ -151,7 +151,7 @@ static const char *cause_of(unsigned grid, unsigned block, unsigned shared_bytes
 {
     static Error error;
     const Launch request = {.grid = {grid, 1, 1}, .block = {block, 1, 1}, .shared_bytes = shared_bytes};
-    return hip_device.launch(&request, &error) ? "" : error.cause;
+    return hip_device.launch(&request, &error) ? "" : cause_name(error.cause);
 }
 
 static void limits_are_refused_before_the_launch(void **state)

@@ -11,7 +11,7 @@ static Result *add_result(Run *run, Status status, const char *reason)
 {
     Result *result = result_new();
     snprintf(result->id, sizeof result->id, "id%zu", run->count);
-    result_set_fate(result, status, NULL, reason);
+    result_set_outcome(result, status, CAUSE_NONE, reason);
     run_add(run, result);
     return result;
 }

@@ -1,7 +1,8 @@
 // Intervals, element conversions and layout expressions, against values worked out independently.
 #include "gen/base/memory.h"
+#include "gen/base/random.h"
+#include "gen/element.h"
 #include "gen/expression.h"
-#include "runtime/measure/element.h"
 #include "runtime/measure/statistics.h"
 
 #include <math.h>
@@ -49,15 +50,55 @@ static void the_interval_covers_the_median_at_every_count(void **state)
     }
 }
 
-static void every_half_comes_back_from_its_value(void **state)
+static void every_narrow_float_comes_back_from_its_value(void **state)
 {
     (void)state;
-    const ElementType half = element_type("f16");
-    for (uint64_t bits = 0; bits < 0x10000; bits++)
-        if (!isnan(element_value(half, bits)))
-            assert_int_equal(element_bits(half, element_number(half, bits)), bits);
-    assert_true(element_value(half, 0x3555) == 0.333251953125 && element_value(half, 1) == 0x1p-24);
-    assert_int_equal(element_bits(half, (Number){.integer = 2049}), 0x6800); // a tie, to the even neighbour
+    for (const ElementType *type = element_types(); type->name; type++)
+        for (uint64_t bits = 0;
+             element_is_float(type) && type->format.bytes <= 2 && bits <= hd_format_mask(&type->format);
+             bits++)
+            if (!isnan(element_value(type, bits)))
+                assert_int_equal(element_bits(type, element_number(type, bits)), bits);
+}
+
+static void narrow_floats_have_their_published_values(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *type;
+        double value;
+        uint64_t bits;
+        bool exact;
+    } known[] = {
+        {"f16", 0.333251953125, 0x3555, true}, {"f16", 0x1p-24, 1, true},
+        {"f16", 65504, 0x7BFF, true},          {"f16", 2049, 0x6800, false},
+        {"f16", 65520, 0x7C00, false},         {"f16", 0x1p-25, 0, false},
+        {"f16", 0x1.1p-25, 1, false},          {"bf16", -1.5, 0xBFC0, true},
+        {"bf16", 0x1p-133, 1, true},           {"bf16", 257, 0x4380, false},
+        {"bf16", 259, 0x4382, false},          {"f8e4m3", 448, 0x7E, true},
+        {"f8e4m3", 0x1p-9, 1, true},           {"f8e4m3", 1e6, 0x7E, false},
+        {"f8e5m2", 57344, 0x7B, true},         {"f8e5m2", 1e6, 0x7B, false},
+        {"f8e5m2", -INFINITY, 0xFC, true},     {"bool", 7, 1, false},
+    };
+    for (size_t k = 0; k < COUNT_OF(known); k++) {
+        const ElementType *type = element_type(known[k].type);
+        assert_int_equal(element_bits(type, (Number){.is_float = true, .real = known[k].value}),
+                         known[k].bits);
+        assert_int_equal(element_value(type, known[k].bits) == known[k].value, known[k].exact);
+    }
+    assert_true(isnan(element_value(element_type("f8e4m3"), 0x7F)));
+}
+
+static void singles_round_as_the_host_does(void **state)
+{
+    (void)state;
+    Random random = {3};
+    for (int k = 0; k < 100000; k++) {
+        const double value = ldexp(random_unit(&random) - 0.5, (int)random_below(&random, 300) - 160);
+        const hd_pun rounded = {.single = (float)value};
+        assert_int_equal(element_bits(element_type("f32"), (Number){.is_float = true, .real = value}),
+                         rounded.low_bits);
+    }
 }
 
 static void integers_wrap_as_in_c(void **state)
@@ -100,7 +141,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_interval_uses_the_ranks_of_the_sign_test),
         cmocka_unit_test(the_interval_covers_the_median_at_every_count),
-        cmocka_unit_test(every_half_comes_back_from_its_value),
+        cmocka_unit_test(every_narrow_float_comes_back_from_its_value),
+        cmocka_unit_test(narrow_floats_have_their_published_values),
+        cmocka_unit_test(singles_round_as_the_host_does),
         cmocka_unit_test(integers_wrap_as_in_c),
         cmocka_unit_test(a_slot_has_the_value_that_c_gives_it),
     };

@@ -98,7 +98,8 @@ static void all_of_a_result_comes_back(void **state)
 {
     Store *store = begin(*state, "x'); DROP TABLE runs; --");
     Result *result = numbered_result(7, 12.5), *found = NULL;
-    result_set_fate(result, STATUS_UNCHECKED, "cause", "a \"reason\"\nin two lines");
+    result_set_outcome(result, STATUS_UNCHECKED, CAUSE_NONE, "a \"reason\"\nin two lines");
+    result_name_cause(result, "cause");
     result->interval_us[0] = 12.25, result->interval_us[1] = 13;
     result->flags = FLAG_NOISY | FLAG_FITS_CACHE;
     result->settled = true;

@@ -131,7 +131,7 @@ static bool allocate(MemoryKind kind, uint64_t bytes, Address *address, Error *e
         ok = CALL(host_allocate, &on_host, bytes, HD_CU_MEMHOSTALLOC_DEVICEMAP);
     } else {
         if (posix_memalign(&on_host, PAGE_BYTES, bytes) != 0)
-            return error_cause(error, "memory", "the host has no room for %s", size_text(bytes).text);
+            return error_cause(error, CAUSE_MEMORY, "the host has no room for %s", size_text(bytes).text);
         ok = kind == MEMORY_PAGEABLE || CALL(host_register, on_host, bytes, HD_CU_MEMHOSTREGISTER_DEVICEMAP);
         if (!ok)
             free(on_host);
@@ -234,7 +234,7 @@ static bool allow_shared(const Launch *launch, Error *error)
         wanted <= kernel_attribute(launch->kernel, HD_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) ||
         driver.function_set(launch->kernel, HD_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, wanted) == 0)
         return true;
-    return error_cause(error, "limit",
+    return error_cause(error, CAUSE_LIMIT,
                        "%d dynamic and %d static bytes of shared memory are over the device's limit of %d",
                        wanted, kernel_attribute(launch->kernel, HD_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
                        attribute(cuda.device, HD_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
@@ -246,7 +246,7 @@ static bool resident_blocks(const Launch *launch, unsigned *blocks, Error *error
     const int most = kernel_attribute(launch->kernel, HD_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     if (threads > most)
         return error_cause(
-            error, "limit",
+            error, CAUSE_LIMIT,
             "a block of %d threads is over this kernel's limit of %d, which its %d registers or its "
             "launch bounds set",
             threads, most, kernel_attribute(launch->kernel, HD_CU_FUNC_ATTRIBUTE_NUM_REGS));
@@ -311,7 +311,7 @@ static bool close_gate(Error *error)
         driver.stream_wait_value(cuda.streams[0], cuda.gate_address, *cuda.gate + 1,
                                  HD_CU_STREAM_WAIT_VALUE_GEQ) == 0)
         return true;
-    return error_cause(error, "unsupported", "this driver cannot make a stream wait for a value");
+    return error_cause(error, CAUSE_UNSUPPORTED, "this driver cannot make a stream wait for a value");
 }
 
 static void open_gate(void)

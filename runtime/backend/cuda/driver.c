@@ -21,22 +21,22 @@ bool driver_load(Error *error)
     return handle && library_bind(handle, library.what, bindings, error);
 }
 
-static const char *cause_of(int status)
+static Cause cause_of(int status)
 {
     switch (status) {
     case HD_CUDA_ERROR_OUT_OF_MEMORY:
-        return "memory";
+        return CAUSE_MEMORY;
     case HD_CUDA_ERROR_INVALID_VALUE:
     case HD_CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
-        return "limit";
+        return CAUSE_LIMIT;
     case HD_CUDA_ERROR_LAUNCH_TIMEOUT:
-        return "timeout";
+        return CAUSE_TIMEOUT;
     case HD_CUDA_ERROR_ASSERT:
     case HD_CUDA_ERROR_ILLEGAL_INSTRUCTION: // what a trap is reported as from sm_90 on
     case HD_CUDA_ERROR_LAUNCH_FAILED:
-        return "trap";
+        return CAUSE_TRAP;
     default:
-        return "fault";
+        return CAUSE_FAULT;
     }
 }
 

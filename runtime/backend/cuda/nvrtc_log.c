@@ -13,13 +13,14 @@ static void assembler_refusal(const char *what, Error *error)
     if (sizes && strstr(excess, "shared")) {
         char *end;
         const unsigned long long used = strtoull(sizes + 1, &end, 0);
-        error_cause(error, "limit", "the kernel needs %llu bytes of static shared memory; the limit is %llu",
-                    used, strtoull(end + strcspn(end, "0"), NULL, 0));
+        error_cause(error, CAUSE_LIMIT,
+                    "the kernel needs %llu bytes of static shared memory; the limit is %llu", used,
+                    strtoull(end + strcspn(end, "0"), NULL, 0));
     } else if (excess) {
-        error_cause(error, "limit", "the kernel %s", excess);
+        error_cause(error, CAUSE_LIMIT, "the kernel %s", excess);
     } else {
-        error_cause(error, strstr(what, "Register allocation failed") ? "limit" : "compile", "ptxas: %s",
-                    what);
+        error_cause(error, strstr(what, "Register allocation failed") ? CAUSE_LIMIT : CAUSE_COMPILE,
+                    "ptxas: %s", what);
     }
 }
 
@@ -27,7 +28,7 @@ bool nvrtc_log_refusal(const char *log, Error *error)
 {
     char *line = toolchain_first_error(log);
     if (!line)
-        return error_cause(error, "compile", "NVRTC failed: %.*s", (int)strcspn(log, "\n"), log);
+        return error_cause(error, CAUSE_COMPILE, "NVRTC failed: %.*s", (int)strcspn(log, "\n"), log);
     char *place_end = strstr(line, "): ");
     while (place_end && (place_end == line || !isdigit((unsigned char)place_end[-1])))
         place_end = strstr(place_end + 1, "): ");
@@ -38,10 +39,10 @@ bool nvrtc_log_refusal(const char *log, Error *error)
     else if (string_starts(line, "__nv_name_map"))
         toolchain_bad_name(what, error);
     else if (number)
-        error_cause(error, strstr(what, "parameter space overflowed") ? "limit" : "compile", "%.*s:%ld: %s",
-                    (int)(number - line), line, strtol(number + 1, NULL, 10), what);
+        error_cause(error, strstr(what, "parameter space overflowed") ? CAUSE_LIMIT : CAUSE_COMPILE,
+                    "%.*s:%ld: %s", (int)(number - line), line, strtol(number + 1, NULL, 10), what);
     else
-        error_cause(error, "compile", "%s", line);
+        error_cause(error, CAUSE_COMPILE, "%s", line);
     free(line);
     return false;
 }

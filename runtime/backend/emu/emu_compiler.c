@@ -206,7 +206,7 @@ static bool describe(const Object *object, const Object *module, Output *output,
     snprintf(symbol, sizeof symbol, "hd_emu_kernel_%zu", json_array_size(output->kernels));
     const Elf64_Sym *entry = object_find(object, symbol);
     if (!entry)
-        return error_cause(error, "compile", "the source ends inside a comment, a namespace or an #if");
+        return error_cause(error, CAUSE_COMPILE, "the source ends inside a comment, a namespace or an #if");
     const Reach reach = object_reach(object, entry);
     json_t *spans = json_array();
     for (size_t k = 0; k < json_array_size(reach.shared); k++) {
@@ -223,7 +223,8 @@ static bool describe(const Object *object, const Object *module, Output *output,
                                     parameter_sizes(object, entry), "code_hash", reach.hash.hex,
                                     "shared_bytes", (json_int_t)reach.shared_bytes));
     return reach.shared_bytes <= EMU_STATIC_SHARED_BYTES ||
-           error_cause(error, "limit", "the kernel uses %llu bytes of static shared memory; the limit is %d",
+           error_cause(error, CAUSE_LIMIT,
+                       "the kernel uses %llu bytes of static shared memory; the limit is %d",
                        (unsigned long long)reach.shared_bytes, EMU_STATIC_SHARED_BYTES);
 }
 

@@ -59,7 +59,7 @@ static bool check_range(Address address, uint64_t bytes, Error *error)
     const Allocation *near = emu_heap_find(pointer_to(address));
     const uint64_t offset = near ? address - (uintptr_t)near->start : 0;
     return !near || (offset <= near->bytes && bytes <= near->bytes - offset) ||
-           error_cause(error, "fault", "%llu bytes from offset %lld do not fit in %s of %zu bytes",
+           error_cause(error, CAUSE_FAULT, "%llu bytes from offset %lld do not fit in %s of %zu bytes",
                        (unsigned long long)bytes, (long long)offset, near->what, near->bytes);
 }
 
@@ -101,7 +101,7 @@ static bool check_sizes(const char *what, const unsigned sizes[3], const unsigne
 {
     for (int k = 0; k < 3; k++)
         if (sizes[k] < 1 || sizes[k] > limits[k])
-            return error_cause(error, "limit", "the %s's %c size is %u; it must be from 1 to %u", what,
+            return error_cause(error, CAUSE_LIMIT, "the %s's %c size is %u; it must be from 1 to %u", what,
                                'x' + k, sizes[k], limits[k]);
     return true;
 }
@@ -113,12 +113,12 @@ static bool check_block(const Launch *launch, Error *error)
         return false;
     const unsigned threads = launch->block[0] * launch->block[1] * launch->block[2];
     if (threads > kernel->max_threads)
-        return error_cause(error, "limit", "a block of %u threads is over the %s of %u", threads,
+        return error_cause(error, CAUSE_LIMIT, "a block of %u threads is over the %s of %u", threads,
                            kernel->max_threads < EMU_MAX_THREADS ? "kernel's __launch_bounds__" : "limit",
                            kernel->max_threads);
     const size_t shared_bytes = kernel->shared_bytes + launch->shared_bytes;
     return shared_bytes <= EMU_SHARED_BYTES ||
-           error_cause(error, "limit", "a block needs %zu bytes of shared memory; the limit is %d",
+           error_cause(error, CAUSE_LIMIT, "a block needs %zu bytes of shared memory; the limit is %d",
                        shared_bytes, EMU_SHARED_BYTES);
 }
 

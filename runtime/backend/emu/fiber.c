@@ -62,7 +62,8 @@ static bool reserve_stacks(unsigned count, Error *error)
            mprotect(stack_of(fibers.accessible), FIBER_STACK_BYTES, PROT_READ | PROT_WRITE) == 0)
         fibers.accessible++;
     return fibers.accessible >= count ||
-           error_cause(error, "memory", "the emulator has no room for %u stacks: %s", count, strerror(errno));
+           error_cause(error, CAUSE_MEMORY, "the emulator has no room for %u stacks: %s", count,
+                       strerror(errno));
 }
 
 UNINSTRUMENTED static void start_fiber(void)

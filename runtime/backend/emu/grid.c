@@ -187,7 +187,7 @@ static unsigned long long on_collective(int operation, unsigned long long mask, 
     Lane *self = running();
     const uint64_t own = 1ULL << grid.state->lane;
     if (!(mask & own)) {
-        error_cause(grid.error, "fault", "lane %u is not in the mask 0x%llx of its own warp operation",
+        error_cause(grid.error, CAUSE_FAULT, "lane %u is not in the mask 0x%llx of its own warp operation",
                     grid.state->lane, mask & ~0ULL >> (64 - grid.warp_size));
         fail();
     }
@@ -212,7 +212,7 @@ static unsigned long long on_converge(void *frame)
 
 static void on_misaligned(const void *address, unsigned alignment, const char *file, unsigned line)
 {
-    error_cause(grid.error, "fault",
+    error_cause(grid.error, CAUSE_FAULT,
                 "misaligned address: an access that needs %u-byte alignment is off by %u", alignment,
                 (unsigned)((uintptr_t)address % alignment));
     if (file)
@@ -246,9 +246,9 @@ static void on_observe(const void *address, unsigned bytes, int kind, void *fram
 static void on_trap(const char *assertion, const char *file, unsigned line)
 {
     if (assertion)
-        error_cause(grid.error, "trap", "%s:%u: the assertion `%s` failed", file, line, assertion);
+        error_cause(grid.error, CAUSE_TRAP, "%s:%u: the assertion `%s` failed", file, line, assertion);
     else
-        error_cause(grid.error, "trap", "the kernel called __trap()");
+        error_cause(grid.error, CAUSE_TRAP, "the kernel called __trap()");
     fail();
 }
 

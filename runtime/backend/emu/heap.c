@@ -61,7 +61,7 @@ void *emu_heap_allocate(size_t bytes, const char *what, Error *error)
     if (start == MAP_FAILED || mprotect(start + GUARD_BYTES, open_bytes, PROT_READ | PROT_WRITE) != 0) {
         if (start != MAP_FAILED)
             munmap(start, mapped_bytes);
-        error_cause(error, "memory", "the emulator cannot allocate %s; the host has %s free",
+        error_cause(error, CAUSE_MEMORY, "the emulator cannot allocate %s; the host has %s free",
                     size_text(bytes).text, size_text(emu_heap_free_bytes()).text);
         return NULL;
     }

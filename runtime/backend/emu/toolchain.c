@@ -113,7 +113,7 @@ static bool diagnose(const char *log, Error *error)
 {
     if (strstr(log, "No space left on device") || strstr(log, "Cannot create temporary file"))
         return error_set(error, ERROR_FAILED, "the C++ compiler cannot write its files: %.300s", log);
-    error_cause(error, "compile", "the C++ compiler failed: %.300s", log);
+    error_cause(error, CAUSE_COMPILE, "the C++ compiler failed: %.300s", log);
     char *copy = string_copy(log), *rest = NULL;
     bool settled = false, excused = false;
     for (char *line = strtok_r(copy, "\n", &rest); line && !settled; line = strtok_r(NULL, "\n", &rest)) {
@@ -122,10 +122,10 @@ static bool diagnose(const char *log, Error *error)
             continue;
         const char *feature = missing_feature(line);
         if (!feature)
-            error_cause(error, "compile", "%s", complaint);
+            error_cause(error, CAUSE_COMPILE, "%s", complaint);
         else if (!excused)
-            error_cause(error, "unsupported", "%s (the emulator cannot run source that needs %s)", complaint,
-                        feature);
+            error_cause(error, CAUSE_UNSUPPORTED, "%s (the emulator cannot run source that needs %s)",
+                        complaint, feature);
         excused = true;
         settled = !string_equal(feature, "inline PTX");
         free(complaint);

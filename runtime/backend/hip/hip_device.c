@@ -63,7 +63,7 @@ static bool allocate(MemoryKind kind, uint64_t bytes, Address *address, Error *e
     } else {
         memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED)
-            return error_cause(error, "memory", "the host has no room for %s", size_text(bytes).text);
+            return error_cause(error, CAUSE_MEMORY, "the host has no room for %s", size_text(bytes).text);
         ok = kind == MEMORY_PAGEABLE || HIP_CALL(error, hipHostRegister, memory, bytes, 0);
         if (!ok)
             munmap(memory, bytes);
@@ -112,7 +112,8 @@ static bool make_texture(const TextureView *view, uint64_t *texture, Error *erro
     const int result = hip.hipCreateTextureObject(&object, &resource, &(HipTextureSettings){0}, NULL);
     *texture = (uintptr_t)object;
     if (result == hipErrorInvalidValue || result == hipErrorNotSupported)
-        return error_cause(error, "limit", "the device has no texture of %s", size_text(view->bytes).text);
+        return error_cause(error, CAUSE_LIMIT, "the device has no texture of %s",
+                           size_text(view->bytes).text);
     return hip_check(result, "hipCreateTextureObject", error);
 }
 
@@ -174,11 +175,11 @@ static bool check_block(const Launch *launch, Error *error)
                   launch->kernel))
         return false;
     if (block_threads(launch) > (uint64_t)max_threads)
-        return error_cause(error, "limit", "a block of %llu threads is over this kernel's limit of %d",
+        return error_cause(error, CAUSE_LIMIT, "a block of %llu threads is over this kernel's limit of %d",
                            (unsigned long long)block_threads(launch), max_threads);
     const long long shared_bytes = (long long)static_bytes + launch->shared_bytes;
     return shared_bytes <= state.max_shared_bytes ||
-           error_cause(error, "limit", "a block needs %lld bytes of shared memory; the limit is %d",
+           error_cause(error, CAUSE_LIMIT, "a block needs %lld bytes of shared memory; the limit is %d",
                        shared_bytes, state.max_shared_bytes);
 }
 
@@ -197,7 +198,7 @@ static bool launch_kernel(const Launch *launch, Error *error)
     const unsigned *grid = launch->grid, *block = launch->block;
     for (size_t k = 0; k < COUNT_OF(launch->grid); k++)
         if ((uint64_t)grid[k] * block[k] > UINT32_MAX)
-            return error_cause(error, "limit",
+            return error_cause(error, CAUSE_LIMIT,
                                "%u blocks of %u threads are 2^32 threads or more along one dimension",
                                grid[k], block[k]);
     return check_block(launch, error) &&
@@ -233,7 +234,7 @@ static bool elapsed_us(unsigned start_event, unsigned end_event, double *time_us
 static bool close_gate(Error *error)
 {
     if (!state.gate)
-        return error_cause(error, "unsupported", "this device cannot make a stream wait for a value");
+        return error_cause(error, CAUSE_UNSUPPORTED, "this device cannot make a stream wait for a value");
     return HIP_CALL(error, hipStreamWaitValue32, state.streams[0], (void *)state.gate, ++state.ticket,
                     hipStreamWaitValueGte, UINT32_MAX);
 }

@@ -35,18 +35,18 @@ bool hip_check(int result, const char *call, Error *error)
     if (result == hipSuccess)
         return true;
     const bool launching = string_equal(call, "hipModuleLaunchKernel");
-    const char *cause = "fault";
+    Cause cause = CAUSE_FAULT;
     if (result == hipErrorOutOfMemory)
-        cause = "memory";
+        cause = CAUSE_MEMORY;
     else if (result == hipErrorNotSupported)
-        cause = "unsupported";
+        cause = CAUSE_UNSUPPORTED;
     else if (result == hipErrorAssert || result == hipErrorLaunchFailure)
-        cause = "trap";
+        cause = CAUSE_TRAP;
     else if (result == hipErrorLaunchTimeOut)
-        cause = "timeout";
+        cause = CAUSE_TIMEOUT;
     else if (result == hipErrorLaunchOutOfResources || result == hipErrorInvalidConfiguration ||
              (result == hipErrorInvalidValue && launching))
-        cause = "limit";
+        cause = CAUSE_LIMIT;
     return error_cause(error, cause, "%s failed with %s (%d)", call, hip.hipGetErrorName(result), result);
 }
 

@@ -122,13 +122,13 @@ static bool refusal(const char *log, Error *error)
         column = memrchr(line, ':', (size_t)(column - line));
     const char *kernel = strstr(what, "exceeds limit") ? strstr(what, " in ") : NULL;
     if (kernel)
-        error_cause(error, "limit", "%.*s", (int)(kernel - what), what);
+        error_cause(error, CAUSE_LIMIT, "%.*s", (int)(kernel - what), what);
     else if (string_starts(line, NAMES_FILE))
         toolchain_bad_name(what, error);
     else if (column)
-        error_cause(error, "compile", "%.*s: %s", (int)(column - line), line, what);
+        error_cause(error, CAUSE_COMPILE, "%.*s: %s", (int)(column - line), line, what);
     else
-        error_cause(error, "compile", "%s", what);
+        error_cause(error, CAUSE_COMPILE, "%s", what);
     free(line);
     return false;
 }

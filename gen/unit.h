@@ -1,0 +1,24 @@
+// A unit: source text with kernels, and how to compile it (docs/plans.md). It owns all that it points to.
+#pragma once
+
+#include "gen/base/data.h"
+
+typedef struct {
+    char *banner, *name, *text, *origins;
+    Strings preludes, entries, symbols, options, folders;
+    bool own;       // the variant's, and not the reference's or the set-up's
+    bool plain;     // a user's own source, as against a template's
+    bool alone;     // it must have a program to itself
+    bool line_info; // keep line information, for profilers
+} Unit;
+
+Unit unit_decode(const json_t *json);
+Unit unit_copy(const Unit *unit);
+void unit_free(Unit *unit);
+
+// The unit as one source file that compiles on its own. The caller frees it.
+char *unit_source(const Unit *unit);
+
+// Rewrites the places in a compiler's message about `unit` as those in the template or the spec that
+// produced the line. The caller frees it.
+char *unit_locate(const Unit *unit, const char *message);
