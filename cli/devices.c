@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-bool devices_start(const Options *options, const Backend *backend, Lane *lane, Error *error)
+bool devices_start(const Options *options, const Backend *backend, DeviceClient *client, Error *error)
 {
     json_t *settings = json_pack("{s:I}", "warp", (json_int_t)options->warp);
-    const bool ok = lane_start(lane, backend, settings, error);
+    const bool ok = device_client_start(client, backend, settings, error);
     json_decref(settings);
     return ok;
 }
@@ -18,13 +18,14 @@ json_t *devices_find(const Options *options, Error *error)
     for (const Backend *backend = backends; backend->name; backend++) {
         if (options->backend ? !string_equal(options->backend, backend->name) : backend->emulated)
             continue;
-        Lane lane;
-        json_t *devices = devices_start(options, backend, &lane, error) ? lane_devices(&lane, error) : NULL;
+        DeviceClient client;
+        json_t *devices =
+            devices_start(options, backend, &client, error) ? device_client_list(&client, error) : NULL;
         if (!devices)
             text_printf(&reasons, "\n  %s: %s", backend->name, error->message);
         json_array_extend(all, devices);
         json_decref(devices);
-        lane_close(&lane);
+        device_client_close(&client);
     }
     if (!json_array_size(all)) {
         error_set(error, ERROR_MISSING, "no GPU was found%s", reasons.data ? reasons.data : "");

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "cli/options.h"
-#include "runtime/measure/lane.h"
+#include "runtime/sweep/device_client.h"
 
-// Starts `lane` on the listing of a back end's devices; lane_devices waits for it.
-bool devices_start(const Options *options, const Backend *backend, Lane *lane, Error *error);
+// Starts `client` on the listing of a back end's devices; device_client_list waits for it.
+bool devices_start(const Options *options, const Backend *backend, DeviceClient *client, Error *error);
 
 // The facts of all devices of --backend, or of every vendor. With none, ERROR_MISSING says why.
 json_t *devices_find(const Options *options, Error *error);

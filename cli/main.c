@@ -3,8 +3,8 @@
 #include "gen/base/text.h"
 #include "gen/base/version.h"
 #include "runtime/compile/pool.h"
-#include "runtime/measure/device_worker.h"
 #include "runtime/process/worker.h"
+#include "runtime/worker/device_worker.h"
 
 #include <errno.h>
 #include <stdio.h>

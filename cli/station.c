@@ -27,8 +27,8 @@ static void interrupt(int signal_number)
 static bool start_backend(Station *station, const Backend *backend, Error *error)
 {
     station->backend = backend;
-    station->lane_count = 1;
-    if (!devices_start(station->options, backend, &station->lanes[0], error))
+    station->client_count = 1;
+    if (!devices_start(station->options, backend, &station->clients[0], error))
         return false;
     station->pool = subject_pool(station->options, backend, false, error);
     return station->pool != NULL;
@@ -36,13 +36,13 @@ static bool start_backend(Station *station, const Backend *backend, Error *error
 
 static void stop_backend(Station *station)
 {
-    for (size_t k = 0; k < station->lane_count; k++)
-        worker_kill(&station->lanes[k].worker); // a context takes long to end, so they all end together
+    for (size_t k = 0; k < station->client_count; k++)
+        worker_kill(&station->clients[k].worker); // a context takes long to end, so they all end together
     if (station->pool)
         compile_pool_free(station->pool);
     station->pool = NULL;
-    while (station->lane_count)
-        lane_close(&station->lanes[--station->lane_count]);
+    while (station->client_count)
+        device_client_close(&station->clients[--station->client_count]);
 }
 
 bool station_open(Station *station, const Options *options, StationKind kind, Error *error)
@@ -65,7 +65,7 @@ static json_t *find_devices(Station *station, Error *error)
     const bool named = station->options->backend || station->kind == STATION_TRACE;
     Text reasons = {0};
     json_t *devices;
-    while (!(devices = lane_devices(&station->lanes[0], error)) && !named) {
+    while (!(devices = device_client_list(&station->clients[0], error)) && !named) {
         const Backend *next = station->backend + 1;
         text_printf(&reasons, "\n  %s: %s", station->backend->name, error->message);
         stop_backend(station);
@@ -83,37 +83,38 @@ static json_t *find_devices(Station *station, Error *error)
     return devices;
 }
 
-static bool add_lane(Station *station, size_t place, json_t *facts, Error *error)
+static bool add_client(Station *station, size_t place, json_t *facts, Error *error)
 {
-    Lane *lane = &station->lanes[place];
+    DeviceClient *client = &station->clients[place];
     if (place > 0) {
-        json_t *listed = lane_devices(lane, error);
+        json_t *listed = device_client_list(client, error);
         json_decref(listed);
         if (!listed)
             return false;
     }
-    lane->facts = json_incref(facts);
+    client->facts = json_incref(facts);
     return true;
 }
 
-// Like devices get neighbouring lanes, which form a group.
+// Like devices get neighbouring clients, which form a group.
 static bool form_groups(Station *station, json_t *chosen, Error *error)
 {
-    if (json_array_size(chosen) > SWEEP_MAX_LANES)
+    if (json_array_size(chosen) > SWEEP_MAX_DEVICES)
         return error_set(error, ERROR_USAGE, "--device names more than the limit of %d devices",
-                         SWEEP_MAX_LANES);
-    while (station->lane_count < json_array_size(chosen))
-        if (!devices_start(station->options, station->backend, &station->lanes[station->lane_count++], error))
+                         SWEEP_MAX_DEVICES);
+    while (station->client_count < json_array_size(chosen))
+        if (!devices_start(station->options, station->backend, &station->clients[station->client_count++],
+                           error))
             return false;
     for (size_t placed = 0; json_array_size(chosen);) {
         DeviceGroup *group = &station->groups[station->group_count++];
-        *group = (DeviceGroup){&station->lanes[placed], 0};
+        *group = (DeviceGroup){&station->clients[placed], 0};
         for (size_t k = 0; k < json_array_size(chosen);) {
-            if (group->count && !devices_alike(group->lanes[0].facts, json_array_get(chosen, k))) {
+            if (group->count && !devices_alike(group->clients[0].facts, json_array_get(chosen, k))) {
                 k++;
                 continue;
             }
-            if (!add_lane(station, placed++, json_array_get(chosen, k), error))
+            if (!add_client(station, placed++, json_array_get(chosen, k), error))
                 return false;
             group->count++;
             json_array_remove(chosen, k);
@@ -124,7 +125,8 @@ static bool form_groups(Station *station, json_t *chosen, Error *error)
 
 static void wait_for_locks(Station *station)
 {
-    for (bool told = false; !station_interrupted && !lanes_try_lock(station->lanes, station->lane_count);
+    for (bool told = false;
+         !station_interrupted && !device_clients_try_lock(station->clients, station->client_count);
          told = true) {
         if (!told)
             fputs("Another run of heddle is using the GPU; waiting for it to end.\n", stderr);
@@ -148,8 +150,8 @@ bool station_ready(Station *station, Error *error)
     sigaction(SIGTERM, &action, NULL);
     if (ok)
         wait_for_locks(station);
-    for (size_t k = 0; ok && !station_interrupted && k < station->lane_count; k++)
-        lane_open(&station->lanes[k]);
+    for (size_t k = 0; ok && !station_interrupted && k < station->client_count; k++)
+        device_client_open(&station->clients[k]);
     return ok;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "runtime/measure/sweep.h"
+#include "runtime/sweep/sweep.h"
 
 typedef enum {
     STATION_CHECK, // small sizes, no times, nothing stored; the emulator if there is no GPU
@@ -12,7 +12,7 @@ typedef enum {
 
 // Devices of one kind.
 typedef struct {
-    Lane *lanes;
+    DeviceClient *clients;
     size_t count;
 } DeviceGroup;
 
@@ -22,9 +22,9 @@ typedef struct {
     const Backend *backend;
     CompilePool *pool;
     Store *store;
-    Lane lanes[SWEEP_MAX_LANES];
-    size_t lane_count;
-    DeviceGroup groups[SWEEP_MAX_LANES]; // empty until station_ready
+    DeviceClient clients[SWEEP_MAX_DEVICES];
+    size_t client_count;
+    DeviceGroup groups[SWEEP_MAX_DEVICES]; // empty until station_ready
     size_t group_count;
 } Station;
 

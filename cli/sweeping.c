@@ -61,7 +61,7 @@ static bool find_by_id(const Station *station, const Options *options, const cha
         return true;
     Error ignored;
     Spec *full = station_is_small(station) ? subject_load(options, name, false, true, &ignored) : NULL;
-    settings->in_every_case = full && spec_set_target(full, settings->lanes[0].facts, &ignored) &&
+    settings->in_every_case = full && spec_set_target(full, settings->clients[0].facts, &ignored) &&
                               spec_find(full, options->id, point, &ignored);
     spec_free(full);
     return settings->in_every_case;
@@ -75,8 +75,8 @@ static SweepSettings settings_for(const Station *station, const Options *options
     return (SweepSettings){
         .spec = spec,
         .pool = station->pool,
-        .lanes = group->lanes,
-        .lane_count = group->count,
+        .clients = group->clients,
+        .client_count = group->count,
         .store = station->store,
         .out = options->out,
         .search = subject_search(options, timed ? SEARCH_AUTO : SEARCH_PAIRS),
@@ -97,7 +97,7 @@ static bool sweep_group(Station *station, const Options *options, const char *na
                         Runs *runs, Error *error)
 {
     SweepSettings *settings = &chosen;
-    json_t *facts = settings->lanes[0].facts;
+    json_t *facts = settings->clients[0].facts;
     const char *arch = data_string(facts, "arch");
     Point only;
     if (!spec_set_target(settings->spec, facts, error) ||
@@ -189,8 +189,8 @@ bool sweeping_command(const Options *options, StationKind kind, Error *error)
     bool ok = station_open(&station, options, kind, error) && all_specs_load(&station, options, error);
     for (size_t k = 0; ok && k < options->words.count && !station_interrupted; k++)
         ok = sweeping_spec(&station, options, options->words.items[k], NULL, &runs, error);
-    for (size_t k = 0; k < station.lane_count; k++)
-        worker_kill(&station.lanes[k].worker); // they end while the results are printed
+    for (size_t k = 0; k < station.client_count; k++)
+        worker_kill(&station.clients[k].worker); // they end while the results are printed
     Error later;
     if (ok || any_results(&runs))
         ok = output_results(options, &runs, ok ? error : &later) && ok;

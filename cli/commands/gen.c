@@ -3,7 +3,7 @@
 #include "cli/output.h"
 #include "cli/subject.h"
 #include "gen/base/memory.h"
-#include "runtime/measure/variant_result.h"
+#include "runtime/sweep/variant_result.h"
 
 typedef struct {
     const Options *options;

@@ -161,12 +161,12 @@ static bool sweep(Probe *probe, Station *station, const json_t *wanted, Error *e
 
 static bool measure(Probe *probe, Station *station, Error *error)
 {
-    if (station->lane_count > 1)
+    if (station->client_count > 1)
         return error_set(error, ERROR_USAGE, "probe measures one GPU, and --device names %zu",
-                         station->lane_count);
+                         station->client_count);
     bool ok = true, last = false;
     for (int round = 0; ok && !last; round++) {
-        json_t *plan = ask(probe, "plan", station->lanes[0].facts, round, error);
+        json_t *plan = ask(probe, "plan", station->clients[0].facts, round, error);
         const json_t *sweeps = json_object_get(plan, "sweeps");
         ok = plan != NULL;
         for (size_t k = 0; ok && k < json_array_size(sweeps) && !station_interrupted; k++)

@@ -3,7 +3,7 @@
 #include "gen/base/random.h"
 #include "gen/element.h"
 #include "gen/expression.h"
-#include "runtime/measure/statistics.h"
+#include "runtime/sweep/statistics.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -1,0 +1,41 @@
+// A sweep takes one spec through search, lowering, the compile pool and the devices to the store. It is one
+// loop in the main process, which keeps the compilers and the devices busy at the same time.
+#pragma once
+
+#include "gen/spec.h"
+#include "runtime/compile/pool.h"
+#include "runtime/search/search.h"
+#include "runtime/store/store.h"
+#include "runtime/sweep/device_client.h"
+
+#include <signal.h>
+
+enum { SWEEP_MAX_DEVICES = 64 };
+
+typedef struct {
+    Spec *spec; // aimed at the clients' kind of device
+    CompilePool *pool;
+    DeviceClient *clients; // devices of one kind, which share the work
+    size_t client_count;
+    Store *store; // NULL to store nothing
+    const char *out;
+
+    SearchOptions search;
+    const Point *only;  // NULL, or the one variant to try
+    bool in_every_case; // take only the axes of `only`
+    double time_s;      // when to stop searching; 0 for no limit
+    double timeout_s;
+
+    bool timed;       // else variants are only checked
+    unsigned samples; // exactly this many, or 0 to let the rounds decide
+    bool hot, no_gate, no_share, resume, once;
+    json_t *trace; // NULL, or settings for Device.begin_trace; what end_trace gives goes into Result.extra
+
+    void (*progress)(void *context, const Run *run); // called often; may be NULL
+    void *context;
+    const volatile sig_atomic_t *interrupted; // once set, the sweep stops with what it has
+} SweepSettings;
+
+// Fills `run`, which has no results yet, and leaves it ranked. After an error or an interrupt it holds what
+// was finished.
+bool sweep_run(const SweepSettings *settings, Run *run, Error *error);
