@@ -26,14 +26,18 @@ static bool parse_type(const char *value, NpyHeader *header, unsigned *element_b
     const bool quoted = *value == '\'' || *value == '"';
     const char order = quoted ? value[1] : '\0';
     const char *code = value + (quoted ? 1 : 0) + (order && strchr("<>|=", order) ? 1 : 0);
-    const bool known = quoted && *code && strchr("uif", *code) && code[1] && strchr("1248", code[1]) &&
-                       code[2] == *value && !string_starts(code, "f1");
-    if (!known)
-        return error_set(error, ERROR_USAGE, "its type, %.*s, is not a plain integer or float type",
+    const bool boolean = string_starts(code, "b1");
+    const bool number =
+        *code && strchr("uif", *code) && code[1] && strchr("1248", code[1]) && !string_starts(code, "f1");
+    if (!quoted || !(boolean || number) || code[2] != *value)
+        return error_set(error, ERROR_USAGE, "its type, %.*s, is not a plain integer or float type, nor bool",
                          (int)MIN(strcspn(value, ","), 40), value);
     *element_bytes = (unsigned)(code[1] - '0');
     header->swap = order == '>' && *element_bytes > 1;
-    snprintf(header->type, sizeof header->type, "%c%u", *code, 8 * *element_bytes);
+    if (boolean)
+        strcpy(header->type, "bool");
+    else
+        snprintf(header->type, sizeof header->type, "%c%u", *code, 8 * *element_bytes);
     return true;
 }
 

@@ -96,13 +96,16 @@ static json_t *describe_request(const SpecRequest *request, Error *error)
     return described;
 }
 
-static void build_space(Spec *spec)
+static bool build_space(Spec *spec, Error *error)
 {
     Space *space = &spec->space;
-    const json_t *rules = json_object_get(spec->loaded, "rules");
+    const json_t *described = json_object_get(spec->loaded, "space");
+    const json_t *rules = json_object_get(described, "rules");
+    free(space->rule_names);
+    *space = (Space){.judge = spec_judge, .context = spec};
     size_t index;
     json_t *item;
-    json_array_foreach(json_object_get(spec->loaded, "dimensions"), index, item)
+    json_array_foreach(json_object_get(described, "dimensions"), index, item)
     {
         space->dimensions[space->dimension_count++] =
             (Dimension){data_string(item, "name"), json_object_get(item, "values")};
@@ -110,8 +113,7 @@ static void build_space(Spec *spec)
     }
     space->rule_names = memory_new(json_array_size(rules), sizeof *space->rule_names);
     json_array_foreach(rules, index, item) space->rule_names[space->rule_count++] = json_string_value(item);
-    space->judge = spec_judge;
-    space->context = spec;
+    return sandbox_run(spec->sandbox, prepare_rules, spec, error);
 }
 
 Spec *spec_load(const SpecRequest *request, Error *error)
@@ -121,11 +123,8 @@ Spec *spec_load(const SpecRequest *request, Error *error)
     json_t *described =
         sandbox_run(spec->sandbox, start_lua, spec, error) ? describe_request(request, error) : NULL;
     spec->loaded = described ? call_entry(spec, "load", NULL, described, error) : NULL;
-    if (spec->loaded) {
-        build_space(spec);
-        if (sandbox_run(spec->sandbox, prepare_rules, spec, error))
-            return spec;
-    }
+    if (spec->loaded && build_space(spec, error))
+        return spec;
     spec_free(spec);
     return NULL;
 }
@@ -151,7 +150,13 @@ const json_t *spec_set_target(Spec *spec, const json_t *device, Error *error)
     json_t *whole = call_entry(spec, "set_target", NULL, json_incref((json_t *)device), error);
     json_decref(spec->device);
     spec->device = whole;
-    return whole;
+    if (!whole || !data_flag(spec_facts(spec), "auto"))
+        return whole;
+    json_t *suggested = call_entry(spec, "suggest", NULL, NULL, error);
+    if (!suggested)
+        return NULL;
+    json_object_set_new(spec->loaded, "space", suggested);
+    return build_space(spec, error) ? whole : NULL;
 }
 
 const Space *spec_space(const Spec *spec)

@@ -28,12 +28,13 @@ typedef struct Spec Spec;
 Spec *spec_load(const SpecRequest *request, Error *error);
 void spec_free(Spec *spec);
 
-// The spec's `name`, `about`, `path`, `hash` (of its text and imports), `cache` ("cold" or "hot"), and
-// `kernel`: whether it names one. The spec owns it.
+// The spec's `name`, `about`, `path`, `hash` (of its text and imports), `cache` ("cold" or "hot"),
+// `kernel`: whether it names one, and `auto`: whether its template chooses the axes. The spec owns it.
 const json_t *spec_facts(const Spec *spec);
 
 // Sets what specs read as `device`; do so before using the space. `device` needs `arch` and `backend`; the
 // facts that it lacks come from templates/targets.lua. Returns the whole table, which the spec owns.
+// Under `auto` the axes' values and the rules follow the target, so earlier Points lose their meaning.
 const json_t *spec_set_target(Spec *spec, const json_t *device, Error *error);
 
 const Space *spec_space(const Spec *spec);

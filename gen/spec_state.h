@@ -6,7 +6,7 @@
 
 struct Spec {
     Sandbox *sandbox;
-    json_t *loaded; // what gen/lua/main.lua's `load` gave: facts, dimensions, rules, defaults
+    json_t *loaded; // what gen/lua/main.lua's `load` gave: facts, space, defaults
     json_t *device;
     Space space;
 

@@ -2,23 +2,30 @@
 local check = require("check")
 local fills = require("fills")
 local host = require("host")
+local shapes = require("shapes")
 local types = require("types")
 
 local arguments = {}
 
-local MAX_BUFFER_BYTES = 1 << 44
+local MAX_BUFFER_BYTES, MAX_DIMENSIONS = 1 << 44, 8
 
-local function options_of(...) return check.set_of({ "length", "dense", "memory", "read", ... }) end
+local function options_of(...) return check.set_of({ "length", "shape", "strides", "dense", "memory", "read", ... }) end
 
 local known_options = {
-  input = options_of("fill"),
+  input = options_of("fill", "lookup"),
   output = options_of("init", "count", "compare", "tolerance"),
   inout = options_of("fill", "count", "compare", "tolerance"),
   scratch = options_of("fill", "init"),
-  constant = check.set_of({ "length", "fill" }),
+  constant = check.set_of({ "length", "shape", "fill" }),
   work = options_of("fill", "init"),
   temporary = check.set_of({ "length", "read" }),
 }
+
+local function check_size(argument, bytes)
+  if bytes > MAX_BUFFER_BYTES then
+    check.fail(argument.place, "%s is larger than the limit of 16 TiB a buffer", argument.name)
+  end
+end
 
 local function new(role, name, type_name)
   -- A __constant__ variable may stand in a namespace.
@@ -31,12 +38,54 @@ local function new(role, name, type_name)
   }
 end
 
+local function whole_numbers(what, list, least)
+  local numbers = {}
+  for d, number in ipairs(check.list(nil, "the " .. what, list)) do
+    numbers[d] = check.integer(nil, "an entry of the " .. what, number, least, MAX_BUFFER_BYTES)
+  end
+  return numbers
+end
+
+-- Each dimension must step over all that the dimensions with smaller strides span.
+local function check_nesting(argument)
+  local order, strides, span = {}, argument.strides, 1.0
+  for d, size in ipairs(argument.shape) do order[#order + 1] = size > 1 and d or nil end
+  table.sort(order, function(a, b) return strides[a] < strides[b] end)
+  for _, d in ipairs(order) do
+    if strides[d] < span then
+      check.fail(nil, "the strides %s make elements of %s, of shape %s, overlap or interleave%s", shapes.text(strides),
+        argument.name, shapes.text(argument.shape),
+        strides[d] == 0 and ": to broadcast an input, give it a size of 1 in that dimension" or "")
+    end
+    span = span + (argument.shape[d] - 1.0) * strides[d]
+  end
+end
+
+local function check_shape(argument)
+  local name = argument.name
+  if not argument.shape then check.fail(nil, "%s has strides, so it needs a shape", name) end
+  if argument.length then check.fail(nil, "%s has a shape, so it cannot also have a length", name) end
+  argument.shape = whole_numbers("shape of " .. name, argument.shape, 1)
+  check.integer(nil, "the number of dimensions of " .. name, #argument.shape, 0, MAX_DIMENSIONS)
+  local bytes = 1.0 * argument.element_bytes
+  for _, size in ipairs(argument.shape) do bytes = bytes * size end
+  check_size(argument, bytes)
+  if not argument.strides then return end
+  argument.strides = whole_numbers("strides of " .. name, argument.strides, 0)
+  if #argument.strides ~= #argument.shape then
+    check.fail(nil, "the strides %s of %s do not match its shape %s: each dimension needs one",
+      shapes.text(argument.strides), name, shapes.text(argument.shape))
+  end
+  check_nesting(argument)
+end
+
 for role, known in next, known_options do
   arguments[role] = function(name, type_name, options)
     local argument = new(role, name, type_name)
     check.keys(nil, "option of " .. role, check.type(nil, "the options", options or {}, "table"), known)
     for key, value in next, options or {} do argument[key] = value end
     if argument.length then argument.length = check.integer(nil, "the length of " .. name, argument.length, 1) end
+    if argument.shape or argument.strides then check_shape(argument) end
     if argument.compare then check.choice(nil, "comparison", argument.compare, { "exact", "close", "unordered" }) end
     if argument.memory then
       check.choice(nil, "memory", argument.memory, { "device", "pageable", "pinned", "registered" })
@@ -82,25 +131,36 @@ function arguments.resolve(place, list)
   return resolved, named
 end
 
--- count, offset and stride. A template may have decided them; else `length` and the cases do.
+-- count, offset and stride. A template may have decided them; else `shape` or `length`, and the cases, do.
 local function extent(argument, v, file_elements, dense_at_full_size)
   if argument.elements then return argument.elements, argument.offset or 0, argument.stride or 1 end
   local n, offset, stride = v.n, v.offset or 0, v.stride or 1
   local place = argument.place
-  if argument.dense or not known_options[argument.role].dense or argument.role == "scratch"
+  if argument.dense or argument.lookup or not known_options[argument.role].dense or argument.role == "scratch"
     or argument.role == "work" then
     offset, stride = 0, 1
   end
   offset, stride = check.integer(place, "offset", offset, 0), check.integer(place, "stride", stride, 1)
+  if argument.shape then return shapes.count(argument.shape), offset, argument.strides and 1 or stride end
   if argument.length then
     local spread = n and argument.length > offset + (n - 1) * stride and not dense_at_full_size
     if spread then return (argument.length - offset - 1) // stride + 1, offset, stride end
     return argument.length, 0, 1
   end
   if not n and not file_elements then
-    check.fail(place, "%s needs a length, since the spec has no case n", argument.name)
+    check.fail(place, "%s needs a length or a shape, since the spec has no case n", argument.name)
   end
   return check.integer(place, "n", n or file_elements, 1), offset, stride
+end
+
+-- A buffer as shapes.lua takes it. Without a shape it has one dimension.
+function arguments.array(argument, values, folder)
+  local count, offset, stride = extent(argument, values, fills.file_elements(argument, folder))
+  local shape = argument.shape or { count }
+  return {
+    name = argument.name, place = argument.place, argument = argument,
+    shape = shape, strides = argument.strides or shapes.contiguous(shape, stride), offset = offset,
+  }
 end
 
 local function set_tolerance(buffer, argument, tolerance)
@@ -133,25 +193,21 @@ end
 
 local plan_roles = { constant = "input", temporary = "scratch" }
 
--- `context` has the variant's `values`, the spec's `folder`, the check's `passes` and the `tolerance`.
+-- `context` has the variant's `values`, the spec's `folder`, the check's `passes`, the `tolerance`, and the
+-- arguments as `named`.
 function arguments.buffer(argument, context)
   local role = plan_roles[argument.role] or argument.role
   local buffer = { name = argument.name, type = argument.type, role = role, memory = argument.memory or "device" }
-  local fill, file_elements = argument.fill or argument.init, nil
-  if not fill and (role == "input" or role == "inout") then fill = fills.default(types.of[argument.type]) end
-  if fill then
-    buffer.fills = {}
-    for pass = 1, context.passes do
-      local chosen, elements = argument.fills and argument.fills[pass] or fill
-      buffer.fills[pass], elements = fills.lower(chosen, argument, context.folder, pass)
-      file_elements = file_elements or elements
-    end
-  end
+  local file_elements
+  buffer.fills, file_elements = fills.lower(argument, context)
   local short = context.short[argument.name]
   buffer.count, buffer.offset, buffer.stride = extent(argument, context.values, file_elements, short)
-  if (buffer.offset + (buffer.count - 1.0) * buffer.stride + 1) * argument.element_bytes > MAX_BUFFER_BYTES then
-    check.fail(argument.place, "%s is larger than the limit of 16 TiB a buffer", argument.name)
+  local reach = buffer.offset + (buffer.count - 1.0) * buffer.stride + 1
+  if argument.strides and not argument.elements and not shapes.is_contiguous(argument) then
+    buffer.shape, buffer.strides = argument.shape, argument.strides
+    reach = shapes.reach(buffer)
   end
+  check_size(argument, reach * argument.element_bytes)
   if file_elements and file_elements ~= buffer.count and not (context.small and file_elements > buffer.count) then
     check.fail(argument.place, "%s has the wrong length: it holds %d elements, and %s needs %d",
       buffer.fills[1].path, file_elements, argument.name, buffer.count)

@@ -131,4 +131,17 @@ function check.skip(reason, cause)
   error(setmetatable({ skip = tostring(reason), cause = cause or "unsupported" }, check.Skip))
 end
 
+-- Keeps a skip as it is, and gives other errors their place while the stack still stands.
+local function keep_place(failure)
+  if getmetatable(failure) == check.Skip then return failure end
+  return host.with_place(failure)
+end
+
+-- What `work` returns, or the skip that ended it.
+function check.unless_skipped(work, ...)
+  local ok, outcome = xpcall(work, keep_place, ...)
+  if ok or getmetatable(outcome) == check.Skip then return outcome end
+  error(outcome, 0)
+end
+
 return check

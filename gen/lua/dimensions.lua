@@ -7,7 +7,7 @@ local dimensions = {}
 
 local MAX_DIMENSIONS, MAX_VALUES = 63, 65535
 
-local function normal_values(place, name, given)
+function dimensions.values(place, name, given)
   local values, seen = {}, {}
   if type(given) ~= "table" then given = { given } end
   if #check.list(place, "the values of " .. name, given) == 0 then
@@ -30,7 +30,7 @@ end
 
 function dimensions.axis(name, values)
   check.identifier(nil, "an axis's name", name)
-  return { kind = "axis", name = name, values = normal_values(nil, name, values), place = host.place() }
+  return { kind = "axis", name = name, values = dimensions.values(nil, name, values), place = host.place() }
 end
 
 function dimensions.range(lo, hi, step)
@@ -76,6 +76,30 @@ local function check_value(place, parameter, value)
   end
 end
 
+-- Gives one of the template's axes other values.
+function dimensions.replace(spec, axis, place, values)
+  for _, value in ipairs(values) do check_value(place, spec.parameters[axis.name], value) end
+  axis.values, axis.place = values, place
+end
+
+-- Each axis of the template holds its default until the target is known: see auto.lua.
+local function declare_suggested(spec, by_name)
+  local place = spec.place_of("axes")
+  if not spec.template or not spec.template.suggest then
+    check.fail(place, 'axes = "auto" needs a template that suggests variants, and %s: list the axes',
+      spec.fields.template and spec.fields.template .. " has no `suggest`" or "this spec has no template")
+  end
+  for _, parameter in ipairs(spec.template.parameters or {}) do
+    local name = parameter.name
+    if spec.template_axes[name] and not by_name[name] then
+      by_name[name] = {
+        name = name, values = { parameter.default or false }, place = place, case = false, suggested = true,
+      }
+      table.insert(spec.dimensions, by_name[name])
+    end
+  end
+end
+
 local function declare(spec, by_name, field)
   local list = spec.fields[field] or {}
   for _, axis in ipairs(check.list_of(spec.place_of(field), field, list, "axis", "axis(name, values)")) do
@@ -91,12 +115,12 @@ local function apply_small(spec, by_name, wanted)
   local small = check.type(place, "small", spec.fields.small or {}, "table")
   check.keys(place, "case", small, cases)
   for name, given in next, small do
-    local dimension, values = by_name[name], normal_values(place, name, given)
+    local dimension, values = by_name[name], dimensions.values(place, name, given)
     if wanted then
       for _, value in ipairs(dimension.values) do
         if type(value) == "number" then spec.full[name] = math.max(spec.full[name] or value, value) end
       end
-      dimension.values, dimension.place, spec.small = values, place, true
+      dimension.full_values, dimension.values, dimension.place, spec.small = dimension.values, values, place, true
     end
   end
 end
@@ -128,7 +152,8 @@ local function apply_set(spec, by_name, set)
   end
   local dimension, values = by_name[name], {}
   for k, value in ipairs(set.values) do values[k] = like(place, dimension, value) end
-  dimension.values, dimension.place, spec.full[name] = normal_values(place, name, values), place, nil
+  dimension.values, dimension.place, spec.full[name] = dimensions.values(place, name, values), place, nil
+  dimension.full_values, dimension.suggested = nil, nil
 end
 
 -- An axis that nothing reads would label identical kernels as different.
@@ -146,9 +171,9 @@ end
 local function check_against_template(spec, by_name)
   for _, dimension in ipairs(spec.dimensions) do
     local parameter = spec.parameters[dimension.name]
-    if parameter then
+    if parameter and not dimension.suggested then
       for _, value in ipairs(dimension.values) do check_value(dimension.place, parameter, value) end
-    elseif spec.fields.template then
+    elseif not parameter and spec.fields.template then
       check_is_read(spec, dimension)
     end
   end
@@ -165,7 +190,7 @@ function dimensions.build(spec, request)
   local by_name = {}
   spec.dimensions, spec.full, spec.by_name = {}, {}, by_name
   declare(spec, by_name, "cases")
-  declare(spec, by_name, "axes")
+  if spec.auto then declare_suggested(spec, by_name) else declare(spec, by_name, "axes") end
   apply_small(spec, by_name, request.small)
   for _, set in ipairs(request.sets) do apply_set(spec, by_name, set) end
   check.integer(spec.place_of("axes"), "the number of cases and axes", #spec.dimensions, 0, MAX_DIMENSIONS)

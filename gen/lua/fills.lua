@@ -9,7 +9,7 @@ local fills = {}
 local function make(kind, lo, hi)
   check.type(nil, kind .. "'s first argument", lo, "number")
   check.type(nil, kind .. "'s second argument", hi, "number")
-  if kind ~= "iota" and lo > hi then check.fail(nil, "%s(%s, %s) is empty", kind, lo, hi) end
+  if (kind == "uniform" or kind == "signed") and lo > hi then check.fail(nil, "%s(%s, %s) is empty", kind, lo, hi) end
   return { kind = kind, lo = lo, hi = hi, place = host.place() }
 end
 
@@ -23,13 +23,34 @@ function fills.signed(lo, hi, whole)
   return fill
 end
 
+local function finite(what, number, least)
+  check.type(nil, what, number, "number")
+  if number ~= number or math.abs(number) == math.huge then check.fail(nil, "%s must be finite", what) end
+  if least and number < least then check.fail(nil, "%s must be at least %s, not %s", what, least, number) end
+  return number
+end
+
+function fills.normal(mean, deviation)
+  return make("normal", finite("normal's mean", mean or 0), finite("normal's deviation", deviation or 1, 0))
+end
+
+function fills.zipf(count, exponent)
+  count = check.integer(nil, "zipf's count", count, 1)
+  return make("zipf", count, finite("zipf's exponent", exponent or 1, 0))
+end
+
+function fills.same_as(name)
+  return { kind = "same_as", name = check.type(nil, "same_as's argument", name, "string") }
+end
+
 function fills.file(path) return { kind = "file", path = check.type(nil, "a file's path", path, "string") } end
 
 -- Past what the next narrower type holds, so that a kernel which loses high bits shows. An int stays small
 -- enough for a product of two, since its overflow is undefined.
 local default_highest = { i32 = 46340, u32 = 1 << 30, i64 = 1 << 40, u64 = 1 << 40 }
 
-function fills.default(facts)
+local function default_fill(facts)
+  if facts.name == "bool" then return { kind = "uniform", lo = 0, hi = 1 } end
   if facts.float then return { kind = "signed", lo = 0.25, hi = 2 } end
   return { kind = facts.signed and "signed" or "uniform", lo = 1, hi = default_highest[facts.name] or facts.highest }
 end
@@ -52,10 +73,41 @@ local function from_file(place, folder, name, facts)
     (bytes - start) // facts.bytes
 end
 
-local kinds = check.set_of({ "uniform", "signed", "iota", "constant" })
+local function fit_both(place, what, facts, fill)
+  return types.fit(place, what, facts, fill.lo), types.fit(place, what, facts, fill.hi)
+end
+
+-- For each kind of fill, its `lo` and `hi` once they are known to suit the type.
+local bounds = { uniform = fit_both, constant = fit_both }
+
+function bounds.signed(place, what, facts, fill)
+  types.fit(place, what, facts, -fill.hi)
+  return fit_both(place, what, facts, fill)
+end
+
+function bounds.iota(place, what, facts, fill)
+  return types.fit(place, what, facts, fill.lo), types.fit(place, what, facts.float and facts or types.of.i64, fill.hi)
+end
+
+function bounds.normal(place, what, facts, fill)
+  types.fit(place, what, facts, facts.float and fill.lo or fill.lo // 1)
+  return fill.lo + 0.0, fill.hi + 0.0
+end
+
+function bounds.zipf(place, what, facts, fill)
+  types.fit(place, what, facts, fill.lo - 1)
+  return fill.lo, fill.hi + 0.0
+end
+
+local function given_fill(argument)
+  local fill = argument.fill or argument.init
+  return type(fill) == "string" and fills.file(fill) or fill
+end
+
+local function is_kind(fill, kind) return type(fill) == "table" and fill.kind == kind end
 
 -- `fill` is a constructor's result, a number or a path. For a file, also gives its element count.
-function fills.lower(fill, argument, folder, pass)
+local function lower_one(fill, argument, folder, pass)
   local place, facts = argument.place, types.of[argument.type]
   if type(fill) == "string" then fill = fills.file(fill) end
   if facts.float and (fill == math.huge or fill == -math.huge) then -- JSON has no infinity
@@ -63,21 +115,56 @@ function fills.lower(fill, argument, folder, pass)
     return { kind = "constant", lo = bound, hi = bound, infinite = true, seed = 0 }
   end
   if type(fill) == "number" then fill = { kind = "constant", lo = fill, hi = fill } end
-  if type(fill) == "table" and fill.kind == "file" then return from_file(place, folder, fill.path, facts) end
-  if type(fill) ~= "table" or not kinds[fill.kind] then
-    check.fail(place, "the fill of %s must be a number, uniform(...), signed(...), iota(...) or file(...)",
-      argument.name)
+  if is_kind(fill, "file") then return from_file(place, folder, fill.path, facts) end
+  if type(fill) ~= "table" or not bounds[fill.kind] then
+    check.fail(place, "the fill of %s must be a number, or come from %s", argument.name,
+      "uniform, signed, iota, normal, zipf, file or same_as")
   end
-  local what = "a bound of the fill of " .. argument.name
-  local lowered = {
-    kind = fill.kind,
-    lo = types.fit(place, what, facts, fill.lo),
-    hi = types.fit(place, what, fill.kind == "iota" and not facts.float and types.of.i64 or facts, fill.hi),
-    whole = fill.whole,
-    seed = tonumber(host.hash(argument.name .. "/" .. pass):sub(1, 12), 16),
-  }
-  if fill.kind == "signed" then types.fit(place, what, facts, -fill.hi) end
-  return lowered
+  local lo, hi = bounds[fill.kind](place, "a bound of the fill of " .. argument.name, facts, fill)
+  local seed = tonumber(host.hash(argument.name .. "/" .. pass):sub(1, 12), 16)
+  return { kind = fill.kind, lo = lo, hi = hi, whole = fill.whole, seed = seed }
+end
+
+local has_default = check.set_of({ "input", "inout", "constant" })
+
+-- Follows same_as to the buffer whose data it is.
+local function origin_of(argument, named)
+  local origin, passed = argument, {}
+  while is_kind(given_fill(origin), "same_as") do
+    local name = given_fill(origin).name
+    local other = named[name] or check.unknown(origin.place, "buffer", name, check.sorted_keys(named))
+    passed[origin] = true
+    if passed[other] then
+      check.fail(origin.place, "same_as goes in a circle from %s to %s", origin.name, name)
+    elseif not given_fill(other) and not has_default[other.role] then
+      check.fail(origin.place, "%s cannot be the same as %s, which is no buffer with a fill", origin.name, name)
+    elseif other.type ~= origin.type then
+      check.fail(origin.place, "%s is %s, so it cannot be the same as %s, which is %s", origin.name, origin.type, name,
+        other.type)
+    end
+    origin = other
+  end
+  return origin
+end
+
+-- A buffer's fill for each pass, or nil for poison; and how many elements its file holds, if it has one.
+function fills.lower(argument, context)
+  local origin = origin_of(argument, context.named)
+  local fill = given_fill(origin) or has_default[origin.role] and default_fill(types.of[origin.type])
+  if not fill then return nil end
+  local lowered, file_elements = {}, nil
+  for pass = 1, context.passes do
+    local elements
+    lowered[pass], elements = lower_one(origin.fills and origin.fills[pass] or fill, origin, context.folder, pass)
+    file_elements = file_elements or elements
+  end
+  return lowered, file_elements
+end
+
+function fills.file_elements(argument, folder)
+  local fill = given_fill(argument)
+  if not is_kind(fill, "file") then return nil end
+  return (select(2, from_file(argument.place, folder, fill.path, types.of[argument.type])))
 end
 
 return fills

@@ -1,4 +1,5 @@
 -- Loads a spec and its template, and checks all that does not depend on a variant.
+local auto = require("auto")
 local check = require("check")
 local dimensions = require("dimensions")
 local files = require("files")
@@ -13,7 +14,10 @@ local common_fields = {
   "about", "template", "source", "cases", "small", "axes", "rules", "args", "reference", "expect", "tolerance",
   "bytes", "metrics", "cache", "options",
 }
-local template_fields = check.set_of({ "about", "parameters", "fields", "rules", "plan", "metrics" })
+local template_fields = check.set_of({
+  "about", "parameters", "fields", "takes", "rules", "suggest", "plan", "metrics",
+})
+local FEATURES = { "shapes", "lookup", "across" }
 
 local function load_template(spec, shipped)
   local place = spec.place_of("template")
@@ -29,7 +33,12 @@ local function load_template(spec, shipped)
   check.list_of(place_of("parameters"), "parameters", template.parameters or {}, "parameter", "parameter(...)")
   check.list_of(place_of("rules"), "rules", template.rules or {}, "rule", "rule(...)")
   check.list(place_of("fields"), "fields", template.fields or {})
+  for _, feature in ipairs(check.list(place_of("takes"), "takes", template.takes or {})) do
+    check.choice(place_of("takes"), "entry of takes", feature, FEATURES)
+  end
+  if template.suggest ~= nil then check.type(place_of("suggest"), "suggest", template.suggest, "function") end
   template = check.copy(template)
+  template.suggest_place = place_of("suggest")
   template.place, template.shipped = place_of("plan"), path:sub(1, #shipped + 11) == shipped .. "/templates/"
   return template
 end
@@ -43,11 +52,12 @@ local function check_fields(spec)
   check.keys(spec.place_of, "key", fields, known)
   if fields.about ~= nil then check.type(spec.place_of("about"), "about", fields.about, "string") end
   if fields.cache ~= nil then check.choice(spec.place_of("cache"), "cache", fields.cache, { "cold", "hot" }) end
+  if type(fields.axes) == "string" then check.choice(spec.place_of("axes"), "axes", fields.axes, { "auto" }) end
   if fields.metrics ~= nil then check.type(spec.place_of("metrics"), "metrics", fields.metrics, "function") end
 end
 
-local function gather_rules(spec)
-  local rules = {}
+local function gather_rules(spec, first)
+  local rules = { first }
   local function add(list) table.move(list, 1, #list, #rules + 1, rules) end
   add(check.list_of(spec.place_of("rules"), "rules", spec.fields.rules or {}, "rule", "rule(why, function)"))
   add(spec.template and spec.template.rules or {})
@@ -85,13 +95,18 @@ function loader.load(request)
     spec.template = plain
   end
   check_fields(spec)
-  spec.parameters, spec.defaults = {}, {}
+  spec.auto, spec.takes = spec.fields.axes == "auto", check.set_of(spec.template and spec.template.takes or {})
+  spec.parameters, spec.defaults, spec.template_axes = {}, {}, {}
   for _, parameter in ipairs(spec.template and spec.template.parameters or {}) do
     spec.parameters[parameter.name], spec.defaults[parameter.name] = parameter, parameter.default
+    spec.template_axes[parameter.name] = not parameter.case or nil
   end
   dimensions.build(spec, request)
   spec.rules = gather_rules(spec)
   return spec
 end
+
+-- Completes the space of a spec with axes = "auto", for the target that is set.
+function loader.suggest(spec) spec.rules = gather_rules(spec, auto.suggest(spec)) end
 
 return loader

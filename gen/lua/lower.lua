@@ -2,10 +2,10 @@
 -- and turns both into plain data.
 local arguments = require("arguments")
 local check = require("check")
-local dimensions = require("dimensions")
 local expect_reads = require("expect_reads")
 local files = require("files")
 local host = require("host")
+local jobs = require("job")
 local plain = require("plain")
 local render = require("render")
 local steps = require("steps")
@@ -16,56 +16,6 @@ local lower = {}
 local MAX_BUFFERS, MAX_PASSES, MAX_READ_ELEMENTS, ALWAYS_READ_ELEMENTS = 64, 4, 1 << 20, 16
 
 local plan_fields = check.set_of({ "steps", "setup", "reference", "bytes", "passes", "samples", "link", "args" })
-
-function lower.field(spec, name, v)
-  local value = spec.fields[name]
-  if type(value) == "function" then return value(v) end
-  return value
-end
-
-local function stages_of(spec, body)
-  if body == nil then return {} end
-  local place = spec.place_of("body")
-  local stages = type(body) == "table" and check.list(place, "body", body) or { body }
-  for _, stage in ipairs(stages) do check.type(place, "a stage of the body", stage, "string") end
-  return stages
-end
-
--- The body's lines with their places, longest first, so that a compiler's error in one names the spec.
-local function quotes_of(spec, stages)
-  local key = table.concat(stages, "\n")
-  if spec.quoted == key then return spec.quotes end
-  local quotes, body_line = {}, tonumber(spec.place_of("body"):match("%d+$"))
-  for text in key:gmatch("[^\n%s][^\n]*") do
-    text = text:gsub("%s+$", "")
-    local position = spec.text:find(text, 1, true)
-    local line = position and files.line_at(spec.text, position) or body_line
-    quotes[#quotes + 1] = #text > 3 and { text = text, path = spec.path, line = line } or nil
-  end
-  table.sort(quotes, function(a, b) return #a.text > #b.text or #a.text == #b.text and a.line < b.line end)
-  spec.quoted, spec.quotes = key, quotes
-  return quotes
-end
-
--- What a template's `plan` gets beside `v`.
-local function make_job(spec, v)
-  local job = { name = spec.name:gsub("[^%w_]+", "_"), full = dimensions.at_full_size(spec, v), constants = {} }
-  for _, name in ipairs(spec.template.fields or {}) do job[name] = lower.field(spec, name, v) end
-  job.args, job.named = arguments.resolve(spec.place_of("args"), lower.field(spec, "args", v) or {})
-  job.stages = stages_of(spec, job.body)
-  render.quotes = quotes_of(spec, job.stages)
-  for _, dimension in ipairs(spec.dimensions) do
-    local name = dimension.name
-    if not spec.parameters[name] and not job.named[name] and type(v[name]) ~= "string"
-      and check.mentions(spec.quoted, name) then
-      table.insert(job.constants, { name = name, value = v[name] })
-    end
-  end
-  function job.fail(about, format, ...)
-    check.fail(type(about) == "table" and about.place or spec.place_of(about), format, ...)
-  end
-  return job
-end
 
 -- Names only the axes: variants that differ in a case such as n share one source.
 local function banner(spec, v)
@@ -84,7 +34,7 @@ local function is_written(buffer) return buffer.role == "output" or buffer.role 
 local function short_at_full_size(spec, values, full)
   local short, offset, stride = {}, values.offset or 0, values.stride or 1
   if not spec.small or not values.n or offset == 0 and stride == 1 then return short end
-  for _, argument in ipairs(lower.field(spec, "args", full) or {}) do
+  for _, argument in ipairs(jobs.field(spec, "args", full) or {}) do
     short[argument.name] = argument.length and argument.length <= offset + (full.n - 1) * stride
   end
   return short
@@ -93,7 +43,7 @@ end
 local function buffer_context(spec, v, args, passes)
   local context = {
     values = check.copy(v), folder = spec.folder, passes = passes, small = spec.small,
-    tolerance = lower.field(spec, "tolerance", v), all_integers = true,
+    tolerance = jobs.field(spec, "tolerance", v), all_integers = true, named = {},
   }
   for _, name in ipairs(spec.template == plain and { "stride", "offset" } or {}) do
     -- As an axis, it is only a macro of the kernel's that happens to have this name.
@@ -101,6 +51,7 @@ local function buffer_context(spec, v, args, passes)
   end
   for _, argument in ipairs(args) do
     if is_written(argument) and argument.float then context.all_integers = false end
+    context.named[argument.name] = argument
   end
   return context
 end
@@ -147,7 +98,7 @@ local function link_outputs(spec, v, args, by_name)
       check.fail(argument.place, "the count of %s must name another output, of an integer type", argument.name)
     end
   end
-  local place, expect = spec.place_of("expect"), lower.field(spec, "expect", v) or {}
+  local place, expect = spec.place_of("expect"), jobs.field(spec, "expect", v) or {}
   check.keys(place, "output", check.type(place, "expect", expect, "table"), outputs)
   for name, test in next, expect do
     by_name[name].expect = check.type(place, "expect." .. name, test, "function") and true
@@ -162,7 +113,7 @@ local function answer_depends_on(spec, v, args)
 end
 
 local function useful_bytes(spec, v, planned, buffers)
-  local bytes = lower.field(spec, "bytes", v) or planned.bytes
+  local bytes = jobs.field(spec, "bytes", v) or planned.bytes
   if bytes then
     return math.floor(check.type(spec.place_of("bytes"), "bytes", bytes, "number") + 0.5)
   end
@@ -175,7 +126,7 @@ local function useful_bytes(spec, v, planned, buffers)
 end
 
 local function assemble(spec, v)
-  local job = make_job(spec, v)
+  local job = jobs.new(spec, v)
   local place = spec.template.place or spec.place_of("source")
   local planned = spec.template.plan(v, job, spec.template == plain and spec or nil)
   check.keys(place, "field of a plan", check.type(place, "what `plan` returns", planned, "table"), plan_fields)
@@ -212,16 +163,6 @@ local function assemble(spec, v)
   return plan
 end
 
--- Keeps a skip as it is, and gives other errors their place while the stack still stands.
-local function keep_place(failure)
-  if getmetatable(failure) == check.Skip then return failure end
-  return host.with_place(failure)
-end
-
-function lower.plan(spec, v)
-  local ok, outcome = xpcall(assemble, keep_place, spec, v)
-  if ok or getmetatable(outcome) == check.Skip then return outcome end
-  error(outcome, 0)
-end
+function lower.plan(spec, v) return check.unless_skipped(assemble, spec, v) end
 
 return lower

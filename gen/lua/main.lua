@@ -22,14 +22,18 @@ files.globals = require("vocabulary")
 local main = {}
 local spec
 
-function main.load(request)
-  files.init(request.folders, request.shipped)
-  spec = loader.load(request)
+local function describe_space()
   local described, rules = {}, {}
   for k, dimension in ipairs(spec.dimensions) do
     described[k] = { name = dimension.name, values = dimension.values, case = dimension.case }
   end
   for k, rule in ipairs(spec.rules) do rules[k] = rule.why end
+  return { dimensions = described, rules = rules }
+end
+
+function main.load(request)
+  files.init(request.folders, request.shipped)
+  spec = loader.load(request)
   local facts = {
     name = spec.name,
     about = spec.fields.about or "",
@@ -37,17 +41,23 @@ function main.load(request)
     hash = files.hash_with_imports(spec.text),
     cache = spec.fields.cache or "cold",
     kernel = spec.template ~= nil,
+    auto = spec.auto,
     metrics = (spec.fields.metrics or spec.template and spec.template.metrics) and true or false,
     rules_place = spec.place_of("rules"),
     args_place = spec.place_of("args"),
     expect_place = spec.place_of("expect"),
   }
-  return { facts = facts, dimensions = described, rules = rules, defaults = spec.defaults }
+  return { facts = facts, space = describe_space(), defaults = spec.defaults }
 end
 
 function main.set_target(facts)
   render.forget_preludes()
   return target.set(facts)
+end
+
+function main.suggest()
+  loader.suggest(spec)
+  return describe_space()
 end
 
 function main.judging()

@@ -5,7 +5,7 @@ local files = require("files")
 local host = require("host")
 local steps = require("steps")
 
-local plain = { fields = { "entry", "launch", "defines", "macros" } }
+local plain = { fields = { "entry", "launch", "defines", "macros" }, takes = { "shapes", "lookup" } }
 
 local PATIENCE = 200000
 

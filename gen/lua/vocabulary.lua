@@ -5,8 +5,10 @@ local dimensions = require("dimensions")
 local files = require("files")
 local fills = require("fills")
 local host = require("host")
+local jobs = require("job")
 local layouts = require("layouts")
 local render = require("render")
+local shapes = require("shapes")
 local steps = require("steps")
 local target = require("target")
 local types = require("types")
@@ -25,11 +27,12 @@ local vocabulary = {
   input = arguments.input, output = arguments.output, inout = arguments.inout, scratch = arguments.scratch,
   scalar = arguments.scalar, struct = arguments.struct, constant = arguments.constant,
   uniform = fills.uniform, signed = fills.signed, iota = fills.iota, file = fills.file,
+  normal = fills.normal, zipf = fills.zipf, same_as = fills.same_as, across = jobs.across,
 
   parameter = dimensions.parameter, render = render.unit, expand = render.expand, slot_of = layouts.slot,
   work = arguments.work, temporary = arguments.temporary, skip = check.skip, mentions = check.mentions,
   launch = steps.launch, copy = steps.copy, set = steps.set, load_constant = steps.load_constant,
-  pointer = steps.pointer, texture = steps.texture, grid_of = steps.grid_of,
+  pointer = steps.pointer, texture = steps.texture, grid_of = steps.grid_of, shapes = check.copy(shapes),
 }
 vocabulary.string.dump = nil
 

@@ -8,12 +8,14 @@
 ---@alias heddle.Size integer|integer[] One size, or { x, y, z }
 ---@alias heddle.Tolerance number|{ absolute?: number, relative?: number }
 ---@alias heddle.Contents heddle.Fill|number|string A fill, a constant, or the path of a raw or .npy file
+---@alias heddle.Body string|(string|heddle.Across)[]
 ---@alias heddle.Expect fun(i: integer, at: table<string, number[]>, v: heddle.Variant): number|boolean
 
 ---@class heddle.Axis
 ---@class heddle.Rule
 ---@class heddle.Fill
 ---@class heddle.Argument
+---@class heddle.Across
 
 ---The values of one variant, by the names of the cases and axes.
 ---@class heddle.Variant
@@ -33,6 +35,9 @@
 
 ---@class heddle.BufferOptions
 ---@field length? integer Elements; by default what the case n needs
+---@field shape? integer[] Sizes, outermost first, in place of a length
+---@field strides? integer[] Elements from one index to the next, in each dimension; by default row-major
+---@field lookup? boolean The body gets the whole input, and indexes it
 ---@field fill? heddle.Contents For an input or an inout
 ---@field init? heddle.Contents For an output; by default poison
 ---@field dense? boolean Ignore the cases stride and offset
@@ -45,7 +50,7 @@
 ---@class heddle.Spec
 ---@field about? string One line
 ---@field template? "map"|"reduce"|"select"|"transpose"|string
----@field body? string|string[]|fun(v: heddle.Variant): string|string[] C statements on one element, or stages of them
+---@field body? heddle.Body|fun(v: heddle.Variant): heddle.Body C statements on one element, or stages of them
 ---@field locals? table<string, heddle.Type>|fun(v: heddle.Variant): table Variables that outlive a stage
 ---@field combine? "sum"|"min"|"max"|fun(v: heddle.Variant): string
 ---@field source? string|fun(v: heddle.Variant): string A CUDA or HIP file, in place of a template
@@ -56,7 +61,7 @@
 ---@field macros? boolean False keeps the axes from becoming macros
 ---@field cases? heddle.Axis[] What is asked; variants are ranked within one case
 ---@field small? table<string, heddle.Value[]> Values of the cases under `check`, `explain` and the emulator
----@field axes? heddle.Axis[] How it is done
+---@field axes? heddle.Axis[]|"auto" How it is done; "auto" takes the template's suggestions
 ---@field rules? heddle.Rule[]
 ---@field args? heddle.Argument[]|fun(v: heddle.Variant): heddle.Argument[] In the order of the parameters
 ---@field reference? heddle.Reference|fun(v: heddle.Variant): heddle.Reference A plain kernel to compare with
@@ -187,6 +192,31 @@ function signed(lo, hi, whole) end
 ---@param step? number
 ---@return heddle.Fill
 function iota(first, step) end
+
+---Seeded values, normally distributed.
+---@param mean? number
+---@param deviation? number
+---@return heddle.Fill
+function normal(mean, deviation) end
+
+---Seeded keys from 0 to count - 1. Key k has a chance in proportion to 1 / (k + 1)^exponent.
+---@param count integer
+---@param exponent? number
+---@return heddle.Fill
+function zipf(count, exponent) end
+
+---The same data as another buffer of this type.
+---@param name string
+---@return heddle.Fill
+function same_as(name) end
+
+---A stage that combines an expression over a row. Later stages read `name`.
+---@param name string
+---@param combine "sum"|"min"|"max"
+---@param expression string
+---@param options? { type: heddle.Type }
+---@return heddle.Across
+function across(name, combine, expression, options) end
 
 ---The contents of a raw or .npy file, relative to the spec.
 ---@param path string
