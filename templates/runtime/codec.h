@@ -9,7 +9,7 @@
 #define HD_ANYWHERE static inline
 #endif
 
-typedef unsigned long long hd_bits;
+typedef unsigned long long hd_pattern;
 
 typedef struct {
     unsigned bytes, is_signed;
@@ -24,7 +24,7 @@ typedef enum {
 } hd_rounding;
 
 typedef union {
-    hd_bits bits;
+    hd_pattern bits;
     double wide;
     unsigned low_bits;
     float single;
@@ -62,25 +62,25 @@ HD_ANYWHERE unsigned hd_narrow_bits(double value, unsigned exponent_bits, unsign
     const int shift = 52 - (int)fraction_bits + (binade < 0 ? -binade : 0);
     if (shift > 54)
         return sign;
-    hd_bits digits = (pun.bits & ((1ull << 52) - 1)) | 1ull << 52;
+    hd_pattern digits = (pun.bits & ((1ull << 52) - 1)) | 1ull << 52;
     if (rounding != HD_TOWARD_ZERO)
         digits += (1ull << (shift - 1)) - 1 + (digits >> shift & 1);
-    const hd_bits size = ((hd_bits)(binade < 0 ? 0 : binade) << fraction_bits) + (digits >> shift);
+    const hd_pattern size = ((hd_pattern)(binade < 0 ? 0 : binade) << fraction_bits) + (digits >> shift);
     return sign | (size <= largest ? (unsigned)size : largest + (rounding == HD_NEAREST && !finite));
 }
 
-HD_ANYWHERE hd_bits hd_format_mask(const hd_format *format)
+HD_ANYWHERE hd_pattern hd_format_mask(const hd_format *format)
 {
     return ~0ull >> (64 - 8 * format->bytes);
 }
 
-HD_ANYWHERE long long hd_integer_value(const hd_format *format, hd_bits bits)
+HD_ANYWHERE long long hd_integer_value(const hd_format *format, hd_pattern bits)
 {
     const unsigned spare = 64 - 8 * format->bytes;
     return format->is_signed ? (long long)(bits << spare) >> spare : (long long)bits;
 }
 
-HD_ANYWHERE double hd_element_value(const hd_format *format, hd_bits bits)
+HD_ANYWHERE double hd_element_value(const hd_format *format, hd_pattern bits)
 {
     hd_pun pun;
     pun.bits = bits;
@@ -92,7 +92,7 @@ HD_ANYWHERE double hd_element_value(const hd_format *format, hd_bits bits)
                                                   format->finite);
 }
 
-HD_ANYWHERE hd_bits hd_float_bits(const hd_format *format, double value, hd_rounding rounding)
+HD_ANYWHERE hd_pattern hd_float_bits(const hd_format *format, double value, hd_rounding rounding)
 {
     hd_pun pun;
     pun.wide = value;
