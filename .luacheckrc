@@ -11,7 +11,7 @@ stds.spec = {
 }
 stds.template = {
   read_globals = {
-    "parameter", "render", "expand", "slot_of", "work", "temporary", "skip", "mentions",
+    "parameter", "render", "expand", "slot_of", "choice", "work", "temporary", "skip", "mentions",
     "launch", "copy", "set", "load_constant", "pointer", "texture", "grid_of",
   },
 }

@@ -35,7 +35,8 @@ local function nvidia_facts(compute)
     max_static_shared_bytes = 48 * Ki,
     max_blocks_per_sm = row[3],
     max_threads_per_sm = row[4],
-    max_access_bytes = 16,
+    max_access_bytes = compute >= 100 and 32 or 16,
+    max_cluster = compute >= 90 and 8 or 1,
     max_grid = { 0x7FFFFFFF, 65535, 65535 },
     async = compute >= 80,
     bulk = compute >= 90,
@@ -69,6 +70,7 @@ local function amd_facts(processor, generation)
     max_blocks_per_sm = 32,
     max_threads_per_sm = 2048,
     max_access_bytes = 16,
+    max_cluster = 1,
     max_grid = { 0x7FFFFFFF, 65535, 65535 },
     max_grid_threads = 0xFFFFFFFF,
     async = false,
@@ -79,8 +81,15 @@ local function amd_facts(processor, generation)
   }
 end
 
+-- The emulator runs one block at a time.
+local function emulator_facts()
+  local facts = nvidia_facts(90)
+  facts.max_cluster = 1
+  return facts
+end
+
 return function(arch)
-  if arch == "emu" then return nvidia_facts(90) end
+  if arch == "emu" then return emulator_facts() end
   local compute = arch:match("^sm_([1-9]%d%d?)[af]?$")
   if compute then return nvidia_facts(math.tointeger(compute + 0)) end
   local processor, generation, features = arch:match("^(gfx(%d%d?)%x%x)(.*)$")

@@ -1,7 +1,7 @@
 -- A spec's dimensions: its cases and axes, after `small` and --set, checked against the template's parameters.
 local check = require("check")
+local choices = require("choices")
 local host = require("host")
-local layouts = require("layouts")
 
 local dimensions = {}
 
@@ -55,18 +55,21 @@ function dimensions.pow2(lo, hi)
   return values
 end
 
-local parameter_options = check.set_of({ "about", "case", "values", "least", "most", "power_of_two", "layout" })
+local parameter_options = check.set_of({
+  "about", "case", "values", "least", "most", "power_of_two", "layout", "folder",
+})
 
 function dimensions.parameter(name, default, options)
   check.keys(nil, "option of parameter", options or {}, parameter_options)
   local parameter = check.copy(options or {})
   parameter.kind, parameter.name = "parameter", check.identifier(nil, "a parameter's name", name)
+  parameter.folder = parameter.layout and "layouts" or parameter.folder
   parameter.default = check.whole(default)
   return parameter
 end
 
 local function check_value(place, parameter, value)
-  if parameter.layout then layouts.load(place, value) end
+  if parameter.folder then choices.load(place, parameter.folder, value) end
   if parameter.values then check.choice(place, parameter.name, value, parameter.values) end
   if parameter.least or parameter.most or parameter.power_of_two then
     check.integer(place, parameter.name, value, parameter.least or 1, parameter.most)

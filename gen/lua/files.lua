@@ -1,11 +1,19 @@
 -- Finds and loads users' files: beside the spec first, then on the search path, then among the shipped ones.
+--
+-- What a name means depends on the scope of the file that asks. A file in an operation's folder sees that folder first.
+-- A shipped file sees only folders named templates/, so that a file that merely lies beside a spec cannot replace
+-- one that it relies on.
 local check = require("check")
 local host = require("host")
 
-local files = { globals = nil }
+-- `scoped` holds the globals that take the calling file's scope before their own arguments.
+local files = { globals = nil, scoped = {} }
 
 local folders, shipped, spec_file
-local texts, imports, found = {}, {}, {}
+local texts, imports, scopes, found_as = {}, {}, {}, {}
+local users_scope = { found = {} }
+
+files.shipped_scope = { shipped = true, found = {} }
 
 function files.init(search_folders, shipped_folder) folders, shipped = search_folders, shipped_folder end
 
@@ -46,7 +54,9 @@ end
 -- Runs a Lua file with globals of its own.
 function files.run(place, path)
   local text = files.read(place, path):gsub("^#![^\n]*", "")
-  return (files.compile(path, text, setmetatable({}, { __index = files.globals, __metatable = false }))())
+  local globals, scope = {}, files.scope_of(path)
+  for name, call in next, files.scoped do globals[name] = function(...) return call(scope, ...) end end
+  return (files.compile(path, text, setmetatable(globals, { __index = files.globals, __metatable = false }))())
 end
 
 local function names_in(where)
@@ -81,37 +91,89 @@ function files.find_spec(name)
   return path
 end
 
-local function template_folders(below)
+local function template_folders(below, scope)
   local where = {}
   for _, folder in ipairs(folders) do
     where[#where + 1] = files.join(folder, "templates" .. below)
     -- The shipped specs share names with templates, and are not templates.
-    if folder ~= shipped .. "/specs" or below ~= "" then where[#where + 1] = folder .. below end
+    if not scope.shipped and (folder ~= shipped .. "/specs" or below ~= "") then where[#where + 1] = folder .. below end
   end
   where[#where + 1] = shipped .. "/templates" .. below
   return where
 end
 
-local function first_holding(where, name)
+local function held_in(folder, name)
   if type(name) ~= "string" or name:find("^/") or name:find("%.%.") then
     check.fail(nil, "%s is not a name within the search path", check.show(name))
   end
-  for _, folder in ipairs(where) do
-    local path = files.join(folder, name)
-    local canonical = host.resolve(path)
-    if canonical and canonical ~= spec_file then return (path:gsub("^%./", "")) end
+  local path = files.join(folder, name):gsub("^%./", "")
+  local canonical = host.resolve(path)
+  if not canonical or canonical == spec_file then return false end
+  found_as[path] = found_as[path] or name
+  return path
+end
+
+local function first_holding(scope, name)
+  for _, folder in ipairs(template_folders("", scope)) do
+    local path = held_in(folder, name)
+    if path then return path end
   end
   return false
 end
 
--- The path of a template, a layout or a prelude, or false.
-function files.find(name)
-  if found[name] == nil then found[name] = first_holding(template_folders(""), name) end
-  return found[name]
+function files.scope_of(path)
+  if not scopes[path] then
+    local canonical, folder = host.resolve(path) or path, (found_as[path] or ""):match("^(.+)/")
+    local function under(name) return canonical:find(("%s/%s/"):format(shipped, name), 1, true) == 1 end
+    local scope = { shipped = under("templates") or under("specs"), found = {} }
+    scope.operation = folder and first_holding(scope, folder .. "/template.lua") and folder
+    scopes[path] = scope
+  end
+  return scopes[path]
+end
+
+-- The path of a kernel file, a module, a layout or a prelude, or false.
+function files.find(name, scope)
+  scope = scope or users_scope
+  if scope.found[name] == nil then
+    local inner = scope.operation and type(name) == "string" and first_holding(scope, scope.operation .. "/" .. name)
+    scope.found[name] = inner or first_holding(scope, name)
+  end
+  return scope.found[name]
 end
 
 -- The Lua files that `find` could give under a folder such as "/layouts".
-function files.names(below) return names_in(template_folders(below)) end
+function files.names(below) return names_in(template_folders(below, users_scope)) end
+
+local function template_names()
+  local names = check.set_of(files.names(""))
+  for _, folder in ipairs(template_folders("", users_scope)) do
+    for _, name in ipairs(host.names_in(folder, "")) do
+      if host.resolve(("%s/%s/template.lua"):format(folder, name)) then names[name] = true end
+    end
+  end
+  names.targets, names.new = nil, nil
+  return check.sorted_keys(names)
+end
+
+-- Runs NAME.lua or NAME/template.lua, and gives its table and its path. A file of that name that is something else,
+-- such as a spec, is passed over.
+function files.template(place, name)
+  local passed_over
+  for _, folder in ipairs(template_folders("", users_scope)) do
+    for _, file in ipairs({ name .. ".lua", name .. "/template.lua" }) do
+      local path = held_in(folder, file)
+      local template = path and files.run(place, path)
+      if type(template) == "table" and type(template.plan) == "function" then return template, path end
+      passed_over = passed_over or path
+      if type(template) == "table" and (template.plan or template.parameters) and not template.template then
+        check.fail(place, "%s is not a template: it must return a table with a function `plan`", path)
+      end
+    end
+  end
+  if not passed_over then check.unknown(place, "template", name, template_names()) end
+  check.fail(place, "%s is not a template: it must return a table with a function `plan`", passed_over)
+end
 
 -- Of a text and all that has been imported so far, wherever the files stand.
 function files.hash_with_imports(text)
@@ -121,9 +183,11 @@ function files.hash_with_imports(text)
   return host.hash(text .. table.concat(hashes))
 end
 
-function files.import(name)
-  local file = check.type(nil, "the name to import", name, "string"):gsub("%.lua$", "") .. ".lua"
-  local path = files.find(file) or first_holding({ shipped .. "/specs" }, file)
+function files.import(scope, name)
+  local stem = check.type(nil, "the name to import", name, "string"):gsub("%.lua$", "")
+  local file = stem .. ".lua"
+  local path = files.find(file, scope) or files.find(stem .. "/template.lua", scope)
+    or held_in(shipped .. "/specs", file)
   if not path then check.fail(nil, "cannot find %s beside the spec or on the search path", file) end
   if imports[path] == false then check.fail(nil, "%s imports itself", path) end
   if not imports[path] then

@@ -1,9 +1,9 @@
 -- Loads a spec and its template, and checks all that does not depend on a variant.
 local auto = require("auto")
 local check = require("check")
+local choices = require("choices")
 local dimensions = require("dimensions")
 local files = require("files")
-local layouts = require("layouts")
 local plain = require("plain")
 
 local loader = {}
@@ -22,13 +22,8 @@ local FEATURES = { "shapes", "lookup", "across" }
 local function load_template(spec, shipped)
   local place = spec.place_of("template")
   local name = check.type(place, "template", spec.fields.template, "string")
-  local path = files.find(name .. ".lua")
-  if not path then check.unknown(place, "template", name, files.names("")) end
+  local template, path = files.template(place, name)
   local function place_of(key) return files.place_of(path, key) end
-  local template = files.run(place, path)
-  if type(template) ~= "table" or type(template.plan) ~= "function" then
-    check.fail(place, "%s is not a template: it must return a table with a function `plan`", path)
-  end
   check.keys(place_of, "key of a template", template, template_fields)
   check.list_of(place_of("parameters"), "parameters", template.parameters or {}, "parameter", "parameter(...)")
   check.list_of(place_of("rules"), "rules", template.rules or {}, "rule", "rule(...)")
@@ -63,8 +58,8 @@ local function gather_rules(spec, first)
   add(spec.template and spec.template.rules or {})
   for _, parameter in ipairs(spec.template and spec.template.parameters or {}) do
     local name, dimension = parameter.name, spec.by_name[parameter.name]
-    for _, value in ipairs(not parameter.layout and {} or dimension and dimension.values or { parameter.default }) do
-      for _, rule in ipairs(layouts.load(nil, value).rules) do
+    for _, value in ipairs(not parameter.folder and {} or dimension and dimension.values or { parameter.default }) do
+      for _, rule in ipairs(choices.load(nil, parameter.folder, value).rules) do
         add({ { why = value .. ": " .. rule.why, test = function(v) return v[name] ~= value or rule.test(v) end } })
       end
     end

@@ -51,7 +51,7 @@ function main.load(request)
 end
 
 function main.set_target(facts)
-  render.forget_preludes()
+  render.forget()
   return target.set(facts)
 end
 
@@ -83,7 +83,7 @@ end
 
 function main.lower(point) return lower.plan(spec, dimensions.variant(spec, point)) end
 
-function main.render(file) return render.finish(render.unit(file, {}), "") end
+function main.render(file) return render.finish(render.unit(files.shipped_scope, file, {}), "") end
 
 function main.expectation(point, buffer, read)
   return oracle.expectation(spec, dimensions.variant(spec, point), buffer, read)
@@ -93,6 +93,6 @@ function main.metrics(point, measured)
   return oracle.metrics(spec, dimensions.variant(spec, point), measured.readings or {}, measured.time_us)
 end
 
-function main.call(call) return files.import(call.file)[call.entry](call.argument) end
+function main.call(call) return files.import(files.shipped_scope, call.file)[call.entry](call.argument) end
 
 return main

@@ -2,21 +2,25 @@
 local check = require("check")
 local files = require("files")
 local host = require("host")
+local parts = require("parts")
 local target = require("target")
 
 local render = { quotes = {} } -- lines of the spec that may turn up in the output: { text, path, line }
 
-local MAX_SOURCE_BYTES, MAX_DEPTH = 8 << 20, 16
+local MAX_SOURCE_BYTES, MAX_DEPTH, MAX_KEPT_UNITS = 8 << 20, 16, 256
 
-local chunks, preludes = {}, {}
+local chunks, made_parts, kept_units = {}, {}, {}
 
-local function chunk_of(name)
-  local path = files.find(name) or check.fail(nil, "cannot find the template %s", name)
+local function path_of(scope, name)
+  return files.find(name, scope) or check.fail(nil, "cannot find the template %s", name)
+end
+
+local function chunk_of(path)
   if not chunks[path] then
     local lua, failure = host.translate(path, files.read(nil, path))
     chunks[path] = files.compile(path, lua or error(failure, 0), {})
   end
-  return chunks[path], path
+  return chunks[path]
 end
 
 local function add_line(output, text, path, line)
@@ -49,9 +53,9 @@ local function emitter(output, path)
   return function(line, first, ...)
     local count = select("#", ...)
     if count == 0 then return add_line(output, first, path, line) end
-    local parts = { first, ... }
-    for k = 2, count, 2 do parts[k] = substitute(parts[k]) end
-    local text = table.concat(parts)
+    local pieces = { first, ... }
+    for k = 2, count, 2 do pieces[k] = substitute(pieces[k]) end
+    local text = table.concat(pieces)
     if not text:find("\n", 1, true) then return add_substituted(output, text, path, line) end
     local indent = ""
     for piece in (text .. "\n"):gmatch("(.-)\n") do
@@ -63,62 +67,92 @@ end
 
 local run
 
--- A part of the prelude, after the parts that it needs.
-local function prelude_texts(part)
-  if preludes[part] == false then check.fail(nil, "the prelude %s needs itself", part) end
-  if not preludes[part] then
-    local own, common = ("prelude/%s/%s.h.in"):format(target.facts.backend, part), ("prelude/%s.h.in"):format(part)
-    preludes[part] = false
-    local output = run(files.find(own) and own or common, {})
-    table.insert(output.preludes, table.concat(output.lines, "\n") .. "\n")
-    preludes[part] = output.preludes
-  end
-  return preludes[part]
-end
-
-local function run_into(output, name, values, parent, depth)
-  if depth > MAX_DEPTH then check.fail(nil, "includes nest more than %d deep", MAX_DEPTH) end
-  local chunk, path = chunk_of(name)
-  local environment = setmetatable(check.copy(values or {}), { __index = parent, __metatable = false })
-  function environment.include(other, more) run_into(output, other, more, environment, depth + 1) end
-  chunk(environment, emitter(output, path))
-end
-
-function run(name, values)
-  local output = { lines = {}, origins = {}, preludes = {}, line = 0, bytes = 0 }
-  local present = {}
-  local function need(part)
-    for _, text in ipairs(prelude_texts(part)) do
-      if not present[text] then output.preludes[#output.preludes + 1], present[text] = text, true end
+-- A part such as load_l2 with no file of its own is made by load_NAME.h.in, which sees NAME.
+local function find_part(scope, part)
+  local family, name = check.type(nil, "a part", part, "string"):match("^(%w+)_(.+)$")
+  for k, stem in ipairs({ part, family and family .. "_NAME" }) do
+    for _, folder in ipairs({ "prelude/" .. target.facts.backend, "prelude", "collectives" }) do
+      local path = files.find(("%s/%s.h.in"):format(folder, stem), scope)
+      if path then return path, k > 1 and name or nil end
     end
   end
-  run_into(output, name, values, setmetatable({ need = need }, { __index = files.globals }), 0)
+  check.fail(nil, "cannot find the template prelude/%s.h.in", part)
+end
+
+-- The declarations of a part, after those of the parts that it needs.
+local function declarations_of(scope, part, depth)
+  made_parts[scope] = made_parts[scope] or {}
+  if made_parts[scope][part] then return made_parts[scope][part] end
+  if depth > MAX_DEPTH then check.fail(nil, "the prelude %s needs itself", part) end
+  local path, name = find_part(scope, part)
+  local key = path .. " " .. part
+  if not made_parts[key] then
+    local output = run(path, { NAME = name }, depth + 1)
+    made_parts[key] = parts.extend(output.needed, output.lines, files.scope_of(path).shipped)
+  end
+  made_parts[scope][part] = made_parts[key]
+  return made_parts[key]
+end
+
+local function run_into(output, path, values, parent, depth)
+  if depth > MAX_DEPTH then check.fail(nil, "includes nest more than %d deep", MAX_DEPTH) end
+  local scope = files.scope_of(path)
+  local environment = setmetatable(check.copy(values or {}), { __index = parent, __metatable = false })
+  function environment.include(name, more) run_into(output, path_of(scope, name), more, environment, depth + 1) end
+  function environment.need(...)
+    for _, part in ipairs({ ... }) do parts.add(output.needed, declarations_of(scope, part, output.depth)) end
+  end
+  chunk_of(path)(environment, emitter(output, path))
+end
+
+-- `depth` counts the parts that wait for this file.
+function run(path, values, depth)
+  local output = { lines = {}, origins = {}, needed = {}, line = 0, bytes = 0, depth = depth }
+  run_into(output, path, values, files.globals, 0)
   if output.lines[#output.lines] == "" then table.remove(output.lines) end
   return output
 end
 
-function render.forget_preludes() preludes = {} end
+-- Drops all that was rendered for another target.
+function render.forget() made_parts, kept_units = {}, {} end
 
-function render.expand(name, values) return table.concat(run(name, values).lines, "\n") .. "\n" end
-
--- Macros and module data would leak between the kernels of a batch.
-local function is_solitary(text)
-  local function has(word) return text:find(word, 1, true) ~= nil end
-  return has("__constant__") or has("define") and text:find("#%s*define") ~= nil
-    or has("include") and text:find("#%s*include") ~= nil
+function render.expand(scope, name, values)
+  return table.concat(run(path_of(scope, name), values, 0).lines, "\n") .. "\n"
 end
 
-function render.unit(name, values, options)
-  options = options or {}
-  check.keys(nil, "option of render", options, { alone = true, options = true })
-  local output = run(name, values)
+local function has_directive(text, word) return text:find(word, 1, true) and text:find("#%s*" .. word) ~= nil end
+
+local function make_unit(path, values, options)
+  local output = run(path, values, 0)
   local text = table.concat(output.lines, "\n") .. "\n"
-  local alone = options.alone or is_solitary(text)
+  local has_macros = has_directive(text, "define") or has_directive(text, "include")
+  -- Macros and module data would leak between the kernels of a batch.
+  local alone = options.alone or has_macros or text:find("__constant__", 1, true) ~= nil
   return {
-    kind = "unit", name = files.name(name):gsub("%.in$", ""), text = text, origins = table.concat(output.origins),
-    preludes = output.preludes, entries = {}, symbols = {}, options = options.options or {}, folders = {},
-    plain = false, alone = alone,
+    kind = "unit", name = files.name(path):gsub("%.in$", ""), text = text, origins = table.concat(output.origins),
+    -- A macro or a header may use a name that the text does not show.
+    preludes = parts.texts(output.needed, not (has_macros or options.options) and text),
+    entries = {}, symbols = {}, options = options.options or {}, folders = {}, plain = false, alone = alone,
   }
+end
+
+local render_options = check.set_of({ "alone", "options", "key" })
+
+-- With the option `key`, the file is rendered once for each key.
+function render.unit(scope, name, values, options)
+  options = options or {}
+  check.keys(nil, "option of render", options, render_options)
+  local path = path_of(scope, name)
+  if options.key == nil then return make_unit(path, values, options) end
+  local kept = kept_units[path]
+  if not kept or kept.count == MAX_KEPT_UNITS then kept = { count = 0, by_key = {} } end
+  kept_units[path] = kept
+  if not kept.by_key[options.key] then
+    kept.by_key[options.key], kept.count = make_unit(path, values, options), kept.count + 1
+  end
+  local unit = check.copy(kept.by_key[options.key])
+  unit.entries, unit.symbols = {}, {}
+  return unit
 end
 
 -- A unit as a plan has it.

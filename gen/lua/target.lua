@@ -27,7 +27,7 @@ target.device = setmetatable({}, {
 })
 
 function target.set(given)
-  local shipped = files.import("targets")(given.arch)
+  local shipped = files.import(files.shipped_scope, "targets")(given.arch)
   if not shipped then check.fail(nil, "unknown target %s", check.show(given.arch)) end
   target.facts = check.copy(shipped)
   for name, value in next, given do target.facts[name] = value end

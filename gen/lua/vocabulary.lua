@@ -1,12 +1,12 @@
 -- The globals of specs, templates and layouts. Nothing here reaches the system, and any other name is an error.
 local arguments = require("arguments")
 local check = require("check")
+local choices = require("choices")
 local dimensions = require("dimensions")
 local files = require("files")
 local fills = require("fills")
 local host = require("host")
 local jobs = require("job")
-local layouts = require("layouts")
 local render = require("render")
 local shapes = require("shapes")
 local steps = require("steps")
@@ -23,18 +23,22 @@ local vocabulary = {
   math = check.copy(math), string = check.copy(string), table = check.copy(table), utf8 = check.copy(utf8),
 
   Ki = 1 << 10, Mi = 1 << 20, Gi = 1 << 30, device = target.device, types = types.of,
-  axis = dimensions.axis, range = dimensions.range, pow2 = dimensions.pow2, import = files.import,
+  axis = dimensions.axis, range = dimensions.range, pow2 = dimensions.pow2,
   input = arguments.input, output = arguments.output, inout = arguments.inout, scratch = arguments.scratch,
   scalar = arguments.scalar, struct = arguments.struct, constant = arguments.constant,
   uniform = fills.uniform, signed = fills.signed, iota = fills.iota, file = fills.file,
   normal = fills.normal, zipf = fills.zipf, same_as = fills.same_as, across = jobs.across,
 
-  parameter = dimensions.parameter, render = render.unit, expand = render.expand, slot_of = layouts.slot,
+  parameter = dimensions.parameter, slot_of = choices.slot, choice = choices.get,
   work = arguments.work, temporary = arguments.temporary, skip = check.skip, mentions = check.mentions,
   launch = steps.launch, copy = steps.copy, set = steps.set, load_constant = steps.load_constant,
   pointer = steps.pointer, texture = steps.texture, grid_of = steps.grid_of, shapes = check.copy(shapes),
 }
 vocabulary.string.dump = nil
+
+-- Each file gets these with its own scope; here they stand for kernel files, and for the spelling hints.
+files.scoped.import, files.scoped.render, files.scoped.expand = files.import, render.unit, render.expand
+for name, call in next, files.scoped do vocabulary[name] = function(...) return call(nil, ...) end end
 
 function vocabulary.rule(why, test)
   return {

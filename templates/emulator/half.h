@@ -4,29 +4,19 @@
 #if defined(__aarch64__) && !defined(__clang__) && __GNUC__ < 13
 typedef __fp16 _Float16;
 #elif !defined(__FLT16_MAX__) || defined(HD_EMU_SOFT_HALF)
+#include "../runtime/codec.h"
 #define _Float16 HdEmuHalf
 struct HdEmuHalf {
     unsigned short bits;
 
     HdEmuHalf() = default;
-    HdEmuHalf(double value)
+    HdEmuHalf(double value) : bits(hd_narrow_bits(value, 5, 10, 0, HD_NEAREST))
     {
-        const double size = __builtin_fabs(value);
-        const int exponent = size < 1.0 / 16384 ? -14 : __builtin_ilogb(size);
-        if (!(size < 65520))
-            bits = value != value ? 0x7E00 : 0x7C00;
-        else // rounding up to 2048 carries into the exponent
-            bits = ((exponent + 14) << 10) + (int)__builtin_rint(__builtin_ldexp(size, 10 - exponent));
-        bits |= __builtin_signbit(value) ? 0x8000 : 0;
     }
 
     operator float() const
     {
-        const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-        const float size = exponent == 31 ? (fraction ? __builtin_nanf("") : __builtin_inff())
-                           : exponent     ? __builtin_ldexpf(1024 + fraction, exponent - 25)
-                                          : __builtin_ldexpf(fraction, -24);
-        return bits >> 15 ? -size : size;
+        return hd_narrow_value(bits, 5, 10, 0);
     }
 };
 #endif

@@ -46,7 +46,7 @@ local function thinning_steps(t, v, thinned)
   local wanted, steps = work("hd_thin", "u32", { length = 1, fill = 0 }), {}
   wanted.fills = { [ONES_PASS] = 1 }
   for k, member in ipairs(thinned) do
-    steps[k] = launch(render("reduce/thin.cu.in", { member = member }), "hd_runtime_setup_thin", {
+    steps[k] = launch(render("thin.cu.in", { member = member }), "hd_runtime_setup_thin", {
       grid = math.min(cdiv(v.n, BLOCK * CHUNK_ROWS), 1 << 16), block = BLOCK,
       args = { member.argument, scalar("n", "u64", v.n), scalar("period", "u64", period), wanted },
     })
@@ -77,7 +77,7 @@ function oracle.plan(t, v, job)
     if not own_data_only then plan.passes, plan.setup = ONES_PASS, thinning_steps(t, v, thinned) end
   end
   t.CHUNK_ROWS, t.FOLDS = CHUNK_ROWS, FOLDS
-  local unit = render("reduce/reference.cu.in", t)
+  local unit = render("reference.cu.in", t)
   table.insert(t.reference_args, parts)
   plan.reference = {
     launch(unit, "hd_reference", { grid = blocks, block = BLOCK, args = t.reference_args }),

@@ -116,7 +116,7 @@ def test_wide_indices_at_a_small_size(heddle):
 def test_look_back_over_many_unfinished_tiles(heddle, backend, block):
     # Few tiles say that they are finished, so the others must add up several windows of counts.
     post = "hd_post(hd_status + (hd_tile + 1) * HD_SPREAD, HD_SO_FAR"
-    path = alter(heddle, "select.cu.in", post, "if (hd_tile % 150 == 149) " + post)
+    path = alter(heddle, "select/select.cu.in", post, "if (hd_tile % 150 == 149) " + post)
     one = sets("n=12000", "order=ordered", "selectivity=50", "traversal=tiled", "staging=local", "layout=warp")
     shape = sets("width=1", "items=1", f"block={block}", "window=1,3")
     assert statuses(heddle.variants("check", "select", "--backend", backend, *path, *one, *shape)) == {"ok": 2}
@@ -128,7 +128,7 @@ def test_sum_that_drops_a_block_is_wrong(heddle, backend, fill):
     command = ["check", sum_spec(heddle, fill), "--backend", backend, *sets(f"n={n}", "items=4", "block=64")]
     assert statuses(heddle.variants(*command)) == {"ok": 1}
     combined = "hd_sofar = hd_combine_block<HD_BLOCK>(hd_sofar);"
-    path = alter(heddle, "reduce.cu.in", combined, combined + " if (blockIdx.x == 77) return;")
+    path = alter(heddle, "reduce/reduce.cu.in", combined, combined + " if (blockIdx.x == 77) return;")
     assert statuses(heddle.variants(*command, *path, status=1)) == {"wrong": 1}
 
 

@@ -1,0 +1,1 @@
+return { about = "Down the columns of tiles", row = "block % down", column = "block / down" }

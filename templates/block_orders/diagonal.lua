@@ -1,0 +1,1 @@
+return { about = "Along the diagonals", row = "block % down", column = "(block / down + block % down) % across" }

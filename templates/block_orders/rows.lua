@@ -1,0 +1,1 @@
+return { about = "Along the rows of tiles", row = "block / across", column = "block % across" }

@@ -1,0 +1,189 @@
+-- The front end for bodies (docs/bodies.md). It makes a device function of each stage, whose parameters are the
+-- variables that the stage names, and refuses what a template would miscompute.
+local flow, syntax = import("body/flow"), import("body/syntax")
+
+local front = {}
+
+local MOST_KEPT = 256
+local RESERVED = syntax.set_of([[
+  alignas alignof and asm auto bool break case catch char class const constexpr continue decltype default delete do
+  double else enum explicit export extern false float for friend goto if inline int long mutable namespace new noexcept
+  not nullptr operator or private protected public register return short signed sizeof static struct switch template
+  this throw true try typedef typeid typename union unsigned using virtual void volatile while xor
+  threadIdx blockIdx blockDim gridDim warpSize atomicAdd
+]])
+
+local kept, kept_count = {}, 0
+
+local function claim(job, taken, name, about, what)
+  local objection = (type(name) ~= "string" or not name:find("^[%a_][%w_]*$")) and "it is no C identifier"
+    or name:lower():find("^hd_") and "names that start with hd_ are the template's"
+    or RESERVED[name] and "C++ or CUDA reserves it"
+    or taken[name] and "that is " .. taken[name]
+  if objection then job.fail(about, "%s cannot be named %s: %s", what, tostring(name), objection) end
+  taken[name] = "the name of " .. what
+end
+
+local function new_variable(name, type_name, role, form)
+  local facts = types[type_name]
+  local variable = { name = name, type = type_name, role = role, form = form, c_type = "hd_" .. type_name }
+  variable.bytes, variable.narrow = facts.bytes, facts.float and facts.bytes < 4
+  return variable
+end
+
+-- All that a stage may name: the arguments, the locals, and the template's own variables.
+local function list_variables(job, options, taken)
+  local list = {}
+  for _, own in ipairs(options.variables or {}) do taken[own.name] = own.about or "a variable of the template" end
+  for _, argument in ipairs(job.args) do
+    claim(job, taken, argument.name, argument, "an argument")
+    if argument.role == "scratch" or argument.role == "constant" or argument.type == "struct" then
+      job.fail(argument, "%s must be an input, an output, an inout or a scalar: use `locals` for working values",
+        argument.name)
+    end
+    local form = options.forms and options.forms[argument.name] or argument.lookup and "array"
+      or (argument.role == "input" or argument.role == "scalar") and "value" or "variable"
+    list[#list + 1] = new_variable(argument.name, argument.type, argument.role, form)
+  end
+  for name, type_name in pairs(job.locals or {}) do
+    claim(job, taken, name, "locals", "a local")
+    if not types[type_name] then
+      job.fail("locals", "the local %s has the unknown type %s: use an element type, such as i32, f32 or bool", name,
+        tostring(type_name))
+    end
+    list[#list + 1] = new_variable(name, type_name, "local", "variable")
+  end
+  for _, own in ipairs(options.variables or {}) do
+    list[#list + 1] = new_variable(own.name, own.type, "own", own.form or "variable")
+  end
+  return list
+end
+
+-- A C++ type, and a literal that is exactly the value.
+local function literal(value)
+  if type(value) == "boolean" then return "bool", tostring(value) end
+  if value == math.mininteger and math.type(value) == "integer" then return "hd_i64", (value + 1) .. " - 1" end
+  if math.type(value) == "integer" then return math.abs(value) < 1 << 31 and "int" or "hd_i64", tostring(value) end
+  local text = ("%.15g"):format(value)
+  text = tonumber(text) == value and text or ("%.17g"):format(value)
+  return "double", text:find("[.e]") and text or text .. ".0"
+end
+
+local function read_stage(job, number, text)
+  local facts = flow(text)
+  if facts.returns then
+    job.fail("body", "a body cannot use return, since its results are stored after it: use if and else")
+  end
+  local margin = text:match("^%s*"):match("[ \t]*$")
+  local stage = { name = "hd_stage_" .. number, facts = facts, indexed = facts.named.i, uses = {}, constants = {} }
+  stage.text = text:gsub("\n" .. margin, "\n"):match("^%s*(.-)%s*$")
+  stage.shadows = facts.named.i and facts.declared.i
+  for _, constant in ipairs(job.constants) do
+    if facts.words[constant.name] then
+      local c_type, value = literal(constant.value)
+      table.insert(stage.constants, { name = constant.name, c_type = c_type, value = value })
+      stage.shadows = stage.shadows or facts.declared[constant.name]
+    end
+  end
+  return stage
+end
+
+-- Notes the stages that name the variable, and whether it gets a value before it is read.
+local function trace(job, stages, variable)
+  local name, read_first = variable.name, false
+  for k, stage in ipairs(stages) do
+    local facts = stage.facts
+    if facts.named[name] then
+      table.insert(stage.uses, variable)
+      stage.shadows = stage.shadows or facts.declared[name]
+      variable.first, variable.last = variable.first or k, k
+      read_first = read_first or facts.read_first[name]
+      variable.set_in = variable.set_in or not read_first and facts.assigned[name] and k or nil
+    end
+    if facts.changed[name] and variable.form ~= "variable" then
+      local what = ({ input = "an input: make it an inout", scalar = "a scalar: copy it to a variable" })[variable.role]
+      job.fail("body", "the body assigns to %s, which is %s", name, what or "a constant")
+    end
+  end
+end
+
+local function analyse(job, options, texts)
+  local body, taken = { stages = {}, variables = {}, members = {}, named = {} }, { i = "the element's index" }
+  local variables = list_variables(job, options, taken)
+  for k, text in ipairs(texts) do body.stages[k] = read_stage(job, k, text) end
+  for _, constant in ipairs(job.constants) do
+    local used = false
+    for _, stage in ipairs(body.stages) do used = used or stage.facts.named[constant.name] end
+    if used then claim(job, taken, constant.name, "axes", "an axis that the body uses") end
+  end
+  for _, variable in ipairs(variables) do
+    trace(job, body.stages, variable)
+    variable.member = variable.role ~= "scalar" and (variable.form == "value" or variable.form == "variable")
+    if variable.first then body.named[variable.name], body.variables[#body.variables + 1] = variable, variable end
+    if variable.first and variable.member then table.insert(body.members, variable) end
+  end
+  local declared, names = {}, {}
+  for k, argument in ipairs(job.args) do
+    local form = ({ scalar = "hd_%s %s", input = "const hd_%s *%s" })[argument.role] or "hd_%s *%s"
+    declared[k], names[k] = form:format(argument.type, argument.name), argument.name
+  end
+  body.parameters, body.arguments = table.concat(declared, ", "), table.concat(names, ", ")
+  body.functions = expand("body/stages.in", { stages = body.stages }):sub(1, -2)
+  return body
+end
+
+-- A text of all that the analysis depends on.
+local function key_of(job, options, texts)
+  local words = { table.concat(texts, "\0") }
+  for _, argument in ipairs(job.args) do
+    local form = options.forms and options.forms[argument.name] or argument.lookup and "array" or ""
+    words[#words + 1] = argument.role .. " " .. argument.type .. " " .. argument.name .. " " .. form
+  end
+  for _, own in ipairs(options.variables or {}) do
+    words[#words + 1] = own.name .. " " .. own.type .. " " .. (own.form or "")
+  end
+  for _, constant in ipairs(job.constants) do
+    words[#words + 1] = constant.name .. "=" .. select(2, literal(constant.value))
+  end
+  if job.locals then
+    for name, type_name in pairs(job.locals) do words[#words + 1] = tostring(name) .. ":" .. tostring(type_name) end
+  end
+  return table.concat(words, "\1")
+end
+
+-- Gives the job's body. Variants share it, so it must not be changed.
+function front.read(job, options)
+  options = options or {}
+  local texts = options.stages or job.stages
+  if #texts == 0 then job.fail("body", "the template needs a body: C++ statements on one element") end
+  if type(job.locals or {}) ~= "table" then job.fail("locals", "locals must be a table, such as { t = \"f32\" }") end
+  local key = key_of(job, options, texts)
+  if not kept[key] then
+    if kept_count == MOST_KEPT then kept, kept_count = {}, 0 end
+    kept[key], kept_count = analyse(job, options, texts), kept_count + 1
+    kept[key].key = key
+  end
+  return kept[key]
+end
+
+function front.require_set(job, body, name, remedy)
+  if not body.named[name] then job.fail("body", "the body never names %s, so it would have no value", name) end
+  if not body.named[name].set_in then
+    job.fail("body", "the body does not assign %s on every path before it reads it: start with `%s = ...;`%s",
+      name, name, remedy or "")
+  end
+end
+
+-- A call of a stage. `bind` is the format of a member's expression, or a function from any variable to its own.
+-- A variable that it does not bind goes by its name.
+function front.call(stage, index, bind)
+  local list = { stage.indexed and index or nil }
+  for _, variable in ipairs(stage.uses) do
+    local bound = type(bind) == "function" and bind(variable)
+      or type(bind) == "string" and variable.member and bind:format(variable.name)
+    list[#list + 1] = bound or variable.name
+  end
+  return stage.name .. "(" .. table.concat(list, ", ") .. ");"
+end
+
+return front

@@ -1,1 +1,0 @@
-return import("indexed/template")("gather", "to[i] = from[index[i]]")

@@ -1,0 +1,1 @@
+return import("indexed/move")("gather", "to[i] = from[index[i]]")

@@ -1,0 +1,1 @@
+return { about = "A plain load", cuda = "*from", hip = "*from", ptx = "ld.global" }

@@ -1,1 +1,0 @@
-return import("indexed/template")("scatter", "to[index[i]] = from[i]")

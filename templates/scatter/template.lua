@@ -1,0 +1,1 @@
+return import("indexed/move")("scatter", "to[index[i]] = from[i]")
