@@ -5,18 +5,15 @@
 #include "gen/base/file.h"
 #include "gen/base/hash.h"
 #include "gen/convert.h"
+#include "gen/data_file.h"
 #include "gen/element.h"
 #include "gen/expression.h"
-#include "gen/npy.h"
 #include "gen/sandbox.h"
 #include "gen/template.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <string.h>
 
 extern const Embedded embedded_lua[];
 
@@ -126,53 +123,46 @@ static int permutes(lua_State *lua)
     return ok ? 1 : push_failure(lua, &error);
 }
 
-typedef struct {
-    uint64_t bytes;
-    Hash hash;
-    NpyHeader header; // with no type for a raw file
-} DataFile;
-
-static bool examine(const char *path, DataFile *file, Error *error)
-{
-    struct stat status;
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    const bool opened = descriptor >= 0 && fstat(descriptor, &status) == 0;
-    const bool empty = opened && (!S_ISREG(status.st_mode) || status.st_size == 0);
-    file->bytes = opened ? (uint64_t)status.st_size : 0;
-    void *bytes =
-        opened && !empty ? mmap(NULL, file->bytes, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
-    const int failure = errno;
-    if (descriptor >= 0)
-        close(descriptor);
-    if (bytes == MAP_FAILED)
-        return error_set(error, ERROR_USAGE, "%s",
-                         empty ? "it is empty, or not a plain file" : strerror(failure));
-    file->hash = hash_bytes(bytes, file->bytes);
-    const bool npy =
-        npy_has_magic(bytes, file->bytes) || string_ends(path, ".npy") || string_ends(path, ".npz");
-    const bool ok = !npy || npy_parse(bytes, file->bytes, &file->header, error);
-    munmap(bytes, file->bytes);
-    return ok;
-}
-
-// data_file(path): its hash, its size in bytes, where its data starts, whether to swap, and a .npy file's
-// type.
+// data_file(path): a DataFile as a table. A .npy file has a `type`; `shape` leaves out the sizes of 1.
 static int data_file(lua_State *lua)
 {
     const char *path = luaL_checkstring(lua, 1);
-    DataFile file = {0};
+    DataFile file;
     Error error;
     sandbox_pause();
-    const bool ok = examine(path, &file, &error);
+    const bool ok = data_file_examine(path, &file, &error);
     sandbox_resume();
     if (!ok)
         return push_failure(lua, &error);
-    lua_pushstring(lua, file.hash.hex);
-    lua_pushinteger(lua, (lua_Integer)file.bytes);
-    lua_pushinteger(lua, (lua_Integer)file.header.start);
-    lua_pushboolean(lua, file.header.swap);
-    lua_pushstring(lua, file.header.type[0] ? file.header.type : NULL);
-    return 5;
+    json_t *shape = json_array();
+    for (size_t d = 0; d < file.header.rank; d++)
+        json_array_append_new(shape, json_integer((json_int_t)file.header.shape[d]));
+    json_t *found = json_pack("{s:s, s:I, s:I, s:b, s:s*, s:o, s:b, s:b}", "hash", file.hash.hex, "bytes",
+                              (json_int_t)file.bytes, "start", (json_int_t)file.header.start, "swap",
+                              file.header.swap, "type", file.header.start ? file.header.type : NULL, "shape",
+                              shape, "text", file.contents != CONTENTS_BINARY, "written_numbers",
+                              file.contents == CONTENTS_WRITTEN_NUMBERS);
+    convert_push(lua, found);
+    json_decref(found);
+    return 1;
+}
+
+// data_range(path, type, count): the least and the greatest of a file's first integers.
+static int data_range(lua_State *lua)
+{
+    const char *path = luaL_checkstring(lua, 1);
+    const ElementType *type = element_type(luaL_checkstring(lua, 2));
+    const uint64_t count = (uint64_t)luaL_checkinteger(lua, 3);
+    int64_t range[2];
+    Error error;
+    sandbox_pause();
+    const bool ok = data_file_range(path, type, count, range, &error);
+    sandbox_resume();
+    if (!ok)
+        return push_failure(lua, &error);
+    lua_pushinteger(lua, range[0]);
+    lua_pushinteger(lua, range[1]);
+    return 2;
 }
 
 // A spec's `print`, for its author. Standard output may be carrying JSON.
@@ -225,6 +215,7 @@ void host_push(lua_State *lua)
                                          {"distance", distance},
                                          {"permutes", permutes},
                                          {"data_file", data_file},
+                                         {"data_range", data_range},
                                          {"note", note},
                                          {"element_types", list_element_types},
                                          {"element_bytes", element_bytes},

@@ -21,37 +21,38 @@ static const char *value_of(const char *dictionary, const char *key)
     return colon ? colon + 1 + strspn(colon + 1, " ") : "";
 }
 
-static bool parse_type(const char *value, NpyHeader *header, unsigned *element_bytes, Error *error)
+static bool parse_type(const char *value, NpyHeader *header, Error *error)
 {
     const bool quoted = *value == '\'' || *value == '"';
     const char order = quoted ? value[1] : '\0';
     const char *code = value + (quoted ? 1 : 0) + (order && strchr("<>|=", order) ? 1 : 0);
     const bool boolean = string_starts(code, "b1");
-    const bool number =
-        *code && strchr("uif", *code) && code[1] && strchr("1248", code[1]) && !string_starts(code, "f1");
+    const bool number = *code && strchr("uifV", *code) && code[1] && strchr("1248", code[1]);
     if (!quoted || !(boolean || number) || code[2] != *value)
         return error_set(error, ERROR_USAGE, "its type, %.*s, is not a plain integer or float type, nor bool",
                          (int)MIN(strcspn(value, ","), 40), value);
-    *element_bytes = (unsigned)(code[1] - '0');
-    header->swap = order == '>' && *element_bytes > 1;
+    header->element_bytes = (unsigned)(code[1] - '0');
+    header->swap = order == '>' && header->element_bytes > 1;
     if (boolean)
         strcpy(header->type, "bool");
     else
-        snprintf(header->type, sizeof header->type, "%c%u", *code, 8 * *element_bytes);
+        snprintf(header->type, sizeof header->type, "%c%u", *code, 8 * header->element_bytes);
     return true;
 }
 
-// `long_dimensions` counts those longer than 1: with fewer than two, both orders are the same bytes.
-static bool parse_shape(const char *value, uint64_t *count, unsigned *long_dimensions, Error *error)
+static bool parse_shape(const char *value, NpyHeader *header, Error *error)
 {
-    *count = 1;
+    header->count = 1;
+    header->rank = 0;
     bool ok = *value == '(';
     for (value += ok; ok && *(value += strspn(value, " ,L")) != ')';) {
         char *end;
         errno = 0;
         const uint64_t size = strtoull(value, &end, 10);
-        ok = isdigit((unsigned char)*value) && !errno && !__builtin_mul_overflow(*count, size, count);
-        *long_dimensions += size > 1;
+        ok = isdigit((unsigned char)*value) && !errno && header->rank < COUNT_OF(header->shape) &&
+             !__builtin_mul_overflow(header->count, size, &header->count);
+        if (ok && size > 1)
+            header->shape[header->rank++] = size;
         value = end;
     }
     return ok || error_set(error, ERROR_USAGE, "its header has no valid shape");
@@ -59,16 +60,16 @@ static bool parse_shape(const char *value, uint64_t *count, unsigned *long_dimen
 
 static bool parse_dictionary(const char *dictionary, size_t data_bytes, NpyHeader *header, Error *error)
 {
-    unsigned element_bytes = 1, long_dimensions = 0;
-    if (!parse_type(value_of(dictionary, "descr"), header, &element_bytes, error) ||
-        !parse_shape(value_of(dictionary, "shape"), &header->count, &long_dimensions, error))
+    if (!parse_type(value_of(dictionary, "descr"), header, error) ||
+        !parse_shape(value_of(dictionary, "shape"), header, error))
         return false;
-    if (!string_starts(value_of(dictionary, "fortran_order"), "False") && long_dimensions > 1)
+    // With fewer than two sizes above 1, both orders are the same bytes.
+    if (!string_starts(value_of(dictionary, "fortran_order"), "False") && header->rank > 1)
         return error_set(error, ERROR_USAGE, "it is in Fortran order; save numpy.ascontiguousarray of it");
-    if (data_bytes % element_bytes || data_bytes / element_bytes != header->count)
+    if (data_bytes % header->element_bytes || data_bytes / header->element_bytes != header->count)
         return error_set(error, ERROR_USAGE,
                          "its header promises %llu elements of %u bytes, but its data's length is %zu bytes",
-                         (unsigned long long)header->count, element_bytes, data_bytes);
+                         (unsigned long long)header->count, header->element_bytes, data_bytes);
     return true;
 }
 

@@ -1,5 +1,6 @@
 -- A kernel's arguments: the constructors that specs call, and buffers as a plan has them.
 local check = require("check")
+local data_files = require("data_files")
 local fills = require("fills")
 local host = require("host")
 local shapes = require("shapes")
@@ -194,23 +195,23 @@ end
 local plan_roles = { constant = "input", temporary = "scratch" }
 
 -- `context` has the variant's `values`, the spec's `folder`, the check's `passes`, the `tolerance`, and the
--- arguments as `named`.
+-- arguments as `named`. It gathers the `paths` of data files.
 function arguments.buffer(argument, context)
   local role = plan_roles[argument.role] or argument.role
   local buffer = { name = argument.name, type = argument.type, role = role, memory = argument.memory or "device" }
-  local file_elements
-  buffer.fills, file_elements = fills.lower(argument, context)
+  local held
+  buffer.fills, held = fills.lower(argument, context)
   local short = context.short[argument.name]
-  buffer.count, buffer.offset, buffer.stride = extent(argument, context.values, file_elements, short)
+  buffer.count, buffer.offset, buffer.stride = extent(argument, context.values, held and held.count, short)
   local reach = buffer.offset + (buffer.count - 1.0) * buffer.stride + 1
   if argument.strides and not argument.elements and not shapes.is_contiguous(argument) then
     buffer.shape, buffer.strides = argument.shape, argument.strides
     reach = shapes.reach(buffer)
   end
   check_size(argument, reach * argument.element_bytes)
-  if file_elements and file_elements ~= buffer.count and not (context.small and file_elements > buffer.count) then
-    check.fail(argument.place, "%s has the wrong length: it holds %d elements, and %s needs %d",
-      buffer.fills[1].path, file_elements, argument.name, buffer.count)
+  if held then
+    data_files.check_fit(argument.place, held, argument, buffer.count, context.small)
+    table.insert(context.paths, held.path)
   end
   if role == "output" or role == "inout" then
     set_comparison(buffer, argument, (argument.float or context.all_integers) and context.tolerance or nil)
@@ -218,6 +219,19 @@ function arguments.buffer(argument, context)
     buffer.compare = role == "input" and "exact" or "none"
   end
   return buffer
+end
+
+-- `argument.indexes` is the buffer whose elements its own stand for. `buffers` has both by name, as in the plan.
+function arguments.check_indices(argument, buffers, small)
+  local buffer, indexed = buffers[argument.name], buffers[argument.indexes.name]
+  for _, fill in ipairs(buffer.fills) do
+    local least, most = fills.range(argument.place, fill, buffer)
+    if least < 0 or most >= indexed.count then
+      check.fail(argument.place, "%s gives %s the index %d, and %s has only the elements 0 to %d%s",
+        fill.path or "the fill " .. fill.kind, argument.name, least < 0 and least or most, indexed.name,
+        indexed.count - 1, small and " under `small`; make the fill depend on the case" or "")
+    end
+  end
 end
 
 return arguments

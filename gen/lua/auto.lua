@@ -6,6 +6,7 @@
 local check = require("check")
 local dimensions = require("dimensions")
 local jobs = require("job")
+local variants = require("variants")
 
 local auto = {}
 
@@ -17,26 +18,17 @@ local function open_axes(spec)
   return axes
 end
 
--- Names the cases that `small` cannot tell from this one.
-local function key_of(spec, v)
-  local key = {}
+-- The variants of the full cases that `small` cannot tell from v's, as a list of products.
+local function group_of(spec, groups, v)
   for _, dimension in ipairs(spec.dimensions) do
-    if dimension.case and not dimension.full_values then key[#key + 1] = ("%q"):format(v[dimension.name]) end
-  end
-  return table.concat(key, " ")
-end
-
-local function each_full_case(spec, visit)
-  local values = {}
-  local function from(k)
-    local dimension = spec.dimensions[k]
-    if not dimension or not dimension.case then return visit(values) end
-    for _, value in ipairs(dimension.full_values or dimension.values) do
-      values[dimension.name] = value
-      from(k + 1)
+    if not dimension.case then break end
+    if not dimension.full_values then
+      local value = v[dimension.name]
+      groups[value] = groups[value] or {}
+      groups = groups[value]
     end
   end
-  from(1)
+  return groups
 end
 
 local only_cases = { __index = function() error("an axis") end }
@@ -52,10 +44,8 @@ local function is_removed(spec, case_values)
 end
 
 local function ask_template(spec, case_values)
-  local v = dimensions.defaults_view(spec)
-  for name, value in next, case_values do v[name] = value end
-  local full_spec = setmetatable({ full = {}, small = false }, { __index = spec })
-  return spec.template.suggest(v, jobs.new(full_spec, v))
+  local v = variants.copy(spec, spec.defaults, case_values)
+  return spec.template.suggest(v, jobs.new(variants.full_spec(spec), v))
 end
 
 -- A suggestion as a list of values for each open axis, and how many variants that is.
@@ -96,17 +86,17 @@ local function add_to_tree(node, product, k)
 end
 
 -- It reads no axis past the first that strays, so that one verdict settles as much of the space as it can.
-local function rule_of(spec, axes, products_by_key)
+local function rule_of(spec, axes, groups)
   local trees = setmetatable({}, { __mode = "v" }) -- those of thousands of cases would not fit at once
   local function test(v)
-    local key = key_of(spec, v)
-    local node = trees[key]
+    local products = group_of(spec, groups, v)
+    if #products == 0 then return true end -- left to the rule that removes the case
+    local node = trees[products]
     if not node then
       node = {}
-      for _, product in ipairs(products_by_key[key]) do add_to_tree(node, product, 1) end
-      trees[key] = node
+      for _, product in ipairs(products) do add_to_tree(node, product, 1) end
+      trees[products] = node
     end
-    if #products_by_key[key] == 0 then return true end -- left to the rule that removes the case
     for _, axis in ipairs(axes) do
       node = node[v[axis.name]]
       if not node then return false end
@@ -118,13 +108,11 @@ end
 
 -- Gives the open axes their values on the current target, and returns the rule.
 function auto.suggest(spec)
-  local axes, products_by_key, seen = open_axes(spec), {}, {}
+  local axes, groups, seen = open_axes(spec), {}, {}
   for k in ipairs(axes) do seen[k] = {} end
-  each_full_case(spec, function(case_values)
-    local key = key_of(spec, case_values)
-    products_by_key[key] = products_by_key[key] or {}
+  variants.each_full_case(spec, nil, function(case_values)
     for _, product in ipairs(is_removed(spec, case_values) and {} or products_of(spec, axes, case_values)) do
-      table.insert(products_by_key[key], product)
+      table.insert(group_of(spec, groups, case_values), product)
       for k, values in ipairs(product) do
         for _, value in ipairs(values) do seen[k][value] = true end
       end
@@ -135,7 +123,7 @@ function auto.suggest(spec)
       dimensions.replace(spec, axis, spec.template.suggest_place, check.sorted_keys(seen[k]))
     end
   end
-  return rule_of(spec, axes, products_by_key)
+  return rule_of(spec, axes, groups)
 end
 
 return auto

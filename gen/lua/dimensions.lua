@@ -79,6 +79,13 @@ local function check_value(place, parameter, value)
   end
 end
 
+-- A dimension that has ever had a fractional value is floating in all its values; `fraction` is that one.
+local function note_fraction(dimension, values)
+  for _, value in ipairs(values) do
+    dimension.fraction = dimension.fraction or math.type(value) == "float" and value or nil
+  end
+end
+
 -- Gives one of the template's axes other values.
 function dimensions.replace(spec, axis, place, values)
   for _, value in ipairs(values) do check_value(place, spec.parameters[axis.name], value) end
@@ -107,8 +114,12 @@ local function declare(spec, by_name, field)
   local list = spec.fields[field] or {}
   for _, axis in ipairs(check.list_of(spec.place_of(field), field, list, "axis", "axis(name, values)")) do
     if by_name[axis.name] then check.fail(axis.place, "%s is declared twice", axis.name) end
-    by_name[axis.name] = { name = axis.name, values = axis.values, place = axis.place, case = field == "cases" }
-    table.insert(spec.dimensions, by_name[axis.name])
+    local dimension = {
+      name = axis.name, values = axis.values, place = axis.place, declared = axis.place, case = field == "cases",
+    }
+    note_fraction(dimension, axis.values)
+    by_name[axis.name] = dimension
+    table.insert(spec.dimensions, dimension)
   end
 end
 
@@ -119,6 +130,7 @@ local function apply_small(spec, by_name, wanted)
   check.keys(place, "case", small, cases)
   for name, given in next, small do
     local dimension, values = by_name[name], dimensions.values(place, name, given)
+    note_fraction(dimension, values)
     if wanted then
       for _, value in ipairs(dimension.values) do
         if type(value) == "number" then spec.full[name] = math.max(spec.full[name] or value, value) end
@@ -156,6 +168,8 @@ local function apply_set(spec, by_name, set)
   local dimension, values = by_name[name], {}
   for k, value in ipairs(set.values) do values[k] = like(place, dimension, value) end
   dimension.values, dimension.place, spec.full[name] = dimensions.values(place, name, values), place, nil
+  note_fraction(dimension, dimension.values)
+  spec.set_over_small = spec.set_over_small or dimension.full_values ~= nil
   dimension.full_values, dimension.suggested = nil, nil
 end
 
@@ -189,13 +203,13 @@ local function check_against_template(spec, by_name)
 end
 
 -- Sets spec.dimensions (the cases first), spec.by_name and spec.full.
-function dimensions.build(spec, request)
+function dimensions.build(spec, sets, small)
   local by_name = {}
-  spec.dimensions, spec.full, spec.by_name = {}, {}, by_name
+  spec.dimensions, spec.full, spec.by_name, spec.small = {}, {}, by_name, false
   declare(spec, by_name, "cases")
   if spec.auto then declare_suggested(spec, by_name) else declare(spec, by_name, "axes") end
-  apply_small(spec, by_name, request.small)
-  for _, set in ipairs(request.sets) do apply_set(spec, by_name, set) end
+  apply_small(spec, by_name, small)
+  for _, set in ipairs(sets) do apply_set(spec, by_name, set) end
   check.integer(spec.place_of("axes"), "the number of cases and axes", #spec.dimensions, 0, MAX_DIMENSIONS)
   check_against_template(spec, by_name)
   local ordered = {}
@@ -205,53 +219,6 @@ function dimensions.build(spec, request)
     end
   end
   spec.dimensions = ordered
-end
-
-local function strict(spec)
-  spec.strict = spec.strict or {
-    __index = function(_, name)
-      local known = check.copy(spec.by_name)
-      for other in next, spec.defaults do known[other] = true end
-      check.unknown(nil, "axis or case", name, check.sorted_keys(known))
-    end,
-  }
-  return spec.strict
-end
-
-function dimensions.defaults_view(spec) return setmetatable(check.copy(spec.defaults), strict(spec)) end
-
--- `v`: the template's defaults under a point's values.
-function dimensions.variant(spec, point)
-  local v = dimensions.defaults_view(spec)
-  for k, dimension in ipairs(spec.dimensions) do v[dimension.name] = dimension.values[point[k]] end
-  return v
-end
-
--- `v` with the full sizes that `small` replaced.
-function dimensions.at_full_size(spec, v)
-  local full = check.copy(v)
-  for name, value in next, spec.full do full[name] = math.max(value, tonumber(v[name]) or value) end
-  return setmetatable(full, strict(spec))
-end
-
--- The first variant of v's case that passes the rules, looking at no more than `patience` combinations.
-function dimensions.first_valid(spec, v, patience)
-  local first, point = setmetatable(check.copy(v), strict(spec)), {}
-  local axes = {}
-  for _, dimension in ipairs(spec.dimensions) do
-    if not dimension.case then axes[#axes + 1], point[#axes + 1] = dimension, 1 end
-  end
-  for _ = 1, patience do
-    for k, axis in ipairs(axes) do first[axis.name] = axis.values[point[k]] end
-    local passes = true
-    for _, rule in ipairs(spec.rules) do passes = passes and rule.test(first) end
-    if passes then return first end
-    local k = #axes
-    while k > 0 and point[k] == #axes[k].values do point[k], k = 1, k - 1 end
-    if k == 0 then break end
-    point[k] = point[k] + 1
-  end
-  return v
 end
 
 return dimensions

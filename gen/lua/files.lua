@@ -175,6 +175,16 @@ function files.template(place, name)
   check.fail(place, "%s is not a template: it must return a table with a function `plan`", passed_over)
 end
 
+-- The texts of the Lua files read so far, but the spec and the shipped templates.
+function files.users_modules()
+  local modules = {}
+  for path, text in next, texts do
+    local own = path:find("%.lua$") and path:find(shipped .. "/templates/", 1, true) ~= 1
+    modules[#modules + 1] = own and host.resolve(path) ~= spec_file and text or nil
+  end
+  return modules
+end
+
 -- Of a text and all that has been imported so far, wherever the files stand.
 function files.hash_with_imports(text)
   local hashes = {}

@@ -1,6 +1,6 @@
 -- What a buffer holds at the start: the constructors that specs call, and their form in a plan.
 local check = require("check")
-local files = require("files")
+local data_files = require("data_files")
 local host = require("host")
 local types = require("types")
 
@@ -43,7 +43,11 @@ function fills.same_as(name)
   return { kind = "same_as", name = check.type(nil, "same_as's argument", name, "string") }
 end
 
-function fills.file(path) return { kind = "file", path = check.type(nil, "a file's path", path, "string") } end
+function fills.file(path, options)
+  options = check.type(nil, "the options", options or {}, "table")
+  check.keys(nil, "option of file", options, { raw = true })
+  return { kind = "file", path = check.type(nil, "a file's path", path, "string"), raw = options.raw }
+end
 
 -- Past what the next narrower type holds, so that a kernel which loses high bits shows. An int stays small
 -- enough for a product of two, since its overflow is undefined.
@@ -53,24 +57,6 @@ local function default_fill(facts)
   if facts.name == "bool" then return { kind = "uniform", lo = 0, hi = 1 } end
   if facts.float then return { kind = "signed", lo = 0.25, hi = 2 } end
   return { kind = facts.signed and "signed" or "uniform", lo = 1, hi = default_highest[facts.name] or facts.highest }
-end
-
-local examined = {}
-
--- The plan's form of a file, and how many elements it holds.
-local function from_file(place, folder, name, facts)
-  local path = files.join(folder, name)
-  examined[path] = examined[path] or { host.data_file(path) }
-  local hash, bytes, start, swap, found_type = table.unpack(examined[path], 1, 5)
-  if not hash then check.fail(place, "cannot use %s: %s", path, bytes) end
-  if found_type and found_type ~= facts.name then
-    check.fail(place, "%s has the wrong type: it holds %s, and the buffer is %s", path, found_type, facts.name)
-  end
-  if (bytes - start) % facts.bytes ~= 0 then
-    check.fail(place, "%s has the wrong length: %d bytes are no whole number of %s", path, bytes, facts.name)
-  end
-  return { kind = "file", path = host.resolve(path), hash = hash, start = start, swap = swap },
-    (bytes - start) // facts.bytes
 end
 
 local function fit_both(place, what, facts, fill)
@@ -106,7 +92,7 @@ end
 
 local function is_kind(fill, kind) return type(fill) == "table" and fill.kind == kind end
 
--- `fill` is a constructor's result, a number or a path. For a file, also gives its element count.
+-- `fill` is a constructor's result, a number or a path. For a file, also gives what it holds.
 local function lower_one(fill, argument, folder, pass)
   local place, facts = argument.place, types.of[argument.type]
   if type(fill) == "string" then fill = fills.file(fill) end
@@ -115,7 +101,7 @@ local function lower_one(fill, argument, folder, pass)
     return { kind = "constant", lo = bound, hi = bound, infinite = true, seed = 0 }
   end
   if type(fill) == "number" then fill = { kind = "constant", lo = fill, hi = fill } end
-  if is_kind(fill, "file") then return from_file(place, folder, fill.path, facts) end
+  if is_kind(fill, "file") then return data_files.open(place, folder, fill, argument) end
   if type(fill) ~= "table" or not bounds[fill.kind] then
     check.fail(place, "the fill of %s must be a number, or come from %s", argument.name,
       "uniform, signed, iota, normal, zipf, file or same_as")
@@ -147,24 +133,39 @@ local function origin_of(argument, named)
   return origin
 end
 
--- A buffer's fill for each pass, or nil for poison; and how many elements its file holds, if it has one.
+-- A buffer's fill for each pass, or nil for poison; and what its file holds, if it has one.
 function fills.lower(argument, context)
   local origin = origin_of(argument, context.named)
   local fill = given_fill(origin) or has_default[origin.role] and default_fill(types.of[origin.type])
   if not fill then return nil end
-  local lowered, file_elements = {}, nil
+  local lowered, held = {}, nil
   for pass = 1, context.passes do
-    local elements
-    lowered[pass], elements = lower_one(origin.fills and origin.fills[pass] or fill, origin, context.folder, pass)
-    file_elements = file_elements or elements
+    local data_pass = context.one_data_set and 1 or pass
+    local chosen, own = origin.fills and origin.fills[data_pass] or fill
+    lowered[pass], own = lower_one(chosen, origin, context.folder, data_pass)
+    held = held or own
   end
-  return lowered, file_elements
+  return lowered, held
 end
 
 function fills.file_elements(argument, folder)
   local fill = given_fill(argument)
-  if not is_kind(fill, "file") then return nil end
-  return (select(2, from_file(argument.place, folder, fill.path, types.of[argument.type])))
+  return is_kind(fill, "file") and select(2, data_files.open(argument.place, folder, fill, argument)).count or nil
+end
+
+-- The least and the greatest value that a plan's fill can give an integer buffer.
+function fills.range(place, fill, buffer)
+  local facts = types.of[buffer.type]
+  if fill.kind == "file" then return data_files.range(place, fill, buffer.type, buffer.count) end
+  if fill.kind == "zipf" then return 0, fill.lo - 1 end
+  if fill.kind == "signed" then return -fill.hi, fill.hi end
+  if fill.kind == "uniform" or fill.kind == "constant" then return fill.lo, fill.hi end
+  local last = fill.lo + (buffer.count - 1.0) * fill.hi
+  if fill.kind == "iota" and last >= facts.lowest and last <= facts.highest then
+    last = fill.lo + (buffer.count - 1) * fill.hi
+    return math.min(fill.lo, last), math.max(fill.lo, last)
+  end
+  return facts.lowest, facts.highest
 end
 
 return fills

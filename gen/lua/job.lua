@@ -1,12 +1,12 @@
 -- The job: what a template's `plan` and `suggest` get beside `v` (docs/templates.md).
 local arguments = require("arguments")
 local check = require("check")
-local dimensions = require("dimensions")
 local files = require("files")
 local host = require("host")
 local render = require("render")
 local shapes = require("shapes")
 local types = require("types")
+local variants = require("variants")
 
 local jobs = {}
 
@@ -22,12 +22,6 @@ function jobs.across(name, combine, expression, options)
     expression = check.type(nil, "the expression of an across", expression, "string"),
     type = options.type and types.get(nil, options.type).name,
   }
-end
-
-function jobs.field(spec, name, v)
-  local value = spec.fields[name]
-  if type(value) == "function" then return value(v) end
-  return value
 end
 
 local function refuse(spec, place, what, feature)
@@ -79,7 +73,7 @@ local function fit_to_template(spec, args)
 end
 
 local function resolve_arguments(spec, v)
-  local args, named = arguments.resolve(spec.place_of("args"), jobs.field(spec, "args", v) or {})
+  local args, named = arguments.resolve(spec.place_of("args"), variants.resolve(spec.fields.args, v) or {})
   fit_to_template(spec, args)
   return args, named
 end
@@ -104,8 +98,11 @@ local function add_arrays(job, spec, v)
 end
 
 function jobs.new(spec, v)
-  local job = { name = spec.name:gsub("[^%w_]+", "_"), full = dimensions.at_full_size(spec, v), constants = {} }
-  for _, name in ipairs(spec.template.fields or {}) do job[name] = jobs.field(spec, name, v) end
+  local job = { name = spec.name:gsub("[^%w_]+", "_"), full = variants.at_full_size(spec, v), constants = {} }
+  local floats = variants.floating(spec, v)
+  for _, name in ipairs(spec.template.fields or {}) do
+    job[name] = variants.resolve(spec.fields[name], name == "body" and floats or v)
+  end
   job.args, job.named = resolve_arguments(spec, v)
   local body_text
   job.stages, body_text = stages_of(spec, job.body)
@@ -115,7 +112,7 @@ function jobs.new(spec, v)
     local name = dimension.name
     if not spec.parameters[name] and not job.named[name] and type(v[name]) ~= "string"
       and check.mentions(body_text, name) then
-      table.insert(job.constants, { name = name, value = v[name] })
+      table.insert(job.constants, { name = name, value = floats[name] })
     end
   end
   function job.place(about) return type(about) == "table" and about.place or spec.place_of(about) end

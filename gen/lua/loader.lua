@@ -1,10 +1,12 @@
 -- Loads a spec and its template, and checks all that does not depend on a variant.
+local answers = require("answers")
 local auto = require("auto")
 local check = require("check")
 local choices = require("choices")
 local dimensions = require("dimensions")
 local files = require("files")
 local plain = require("plain")
+local warnings = require("warnings")
 
 local loader = {}
 
@@ -68,6 +70,14 @@ local function gather_rules(spec, first)
   return rules
 end
 
+local function build_dimensions(spec, request)
+  dimensions.build(spec, request.sets, request.small)
+  local saved = spec.small and answers.only_for_full_case(spec)
+  if not saved then return end
+  dimensions.build(spec, request.sets, false)
+  warnings.add(spec, spec.place_of("small"), "`small` is not used, since the saved answer %s is the full case's", saved)
+end
+
 function loader.load(request)
   local path = files.find_spec(request.name)
   local spec = { path = path, folder = files.folder(path), text = files.read(nil, path) }
@@ -96,7 +106,9 @@ function loader.load(request)
     spec.parameters[parameter.name], spec.defaults[parameter.name] = parameter, parameter.default
     spec.template_axes[parameter.name] = not parameter.case or nil
   end
-  dimensions.build(spec, request)
+  spec.warnings, spec.firsts, spec.files_checked = {}, {}, {}
+  build_dimensions(spec, request)
+  warnings.unread_cases(spec, files.users_modules())
   spec.rules = gather_rules(spec)
   return spec
 end

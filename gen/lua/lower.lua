@@ -1,15 +1,15 @@
 -- Lowers one variant to a plan (docs/plans.md): resolves the spec's fields, asks the template for its steps,
 -- and turns both into plain data.
+local answers = require("answers")
 local arguments = require("arguments")
 local check = require("check")
-local expect_reads = require("expect_reads")
 local files = require("files")
-local host = require("host")
 local jobs = require("job")
 local plain = require("plain")
 local render = require("render")
 local steps = require("steps")
 local types = require("types")
+local variants = require("variants")
 
 local lower = {}
 
@@ -34,16 +34,17 @@ local function is_written(buffer) return buffer.role == "output" or buffer.role 
 local function short_at_full_size(spec, values, full)
   local short, offset, stride = {}, values.offset or 0, values.stride or 1
   if not spec.small or not values.n or offset == 0 and stride == 1 then return short end
-  for _, argument in ipairs(jobs.field(spec, "args", full) or {}) do
+  for _, argument in ipairs(variants.resolve(spec.fields.args, full) or {}) do
     short[argument.name] = argument.length and argument.length <= offset + (full.n - 1) * stride
   end
   return short
 end
 
-local function buffer_context(spec, v, args, passes)
+local function buffer_context(spec, v, args)
   local context = {
-    values = check.copy(v), folder = spec.folder, passes = passes, small = spec.small,
-    tolerance = jobs.field(spec, "tolerance", v), all_integers = true, named = {},
+    values = check.copy(v), folder = spec.folder, small = spec.small, named = {}, all_integers = true,
+    tolerance = variants.resolve(spec.fields.tolerance, v),
+    reads_small = spec.fields.metrics or spec.template.metrics,
   }
   for _, name in ipairs(spec.template == plain and { "stride", "offset" } or {}) do
     -- As an axis, it is only a macro of the kernel's that happens to have this name.
@@ -89,31 +90,22 @@ local function buffer_gatherer(plan, context, by_name)
   return use
 end
 
-local function link_outputs(spec, v, args, by_name)
+-- Checks what one buffer says of another, and gives the outputs by name.
+local function link_buffers(spec, args, by_name)
   local outputs = {}
-  for name, buffer in next, by_name do outputs[name] = is_written(buffer) or nil end
+  for name, buffer in next, by_name do outputs[name] = is_written(buffer) and buffer or nil end
   for _, argument in ipairs(args) do
-    local counter = outputs[argument.count] and argument.count ~= argument.name and by_name[argument.count]
+    local counter = argument.count ~= argument.name and outputs[argument.count]
     if argument.count and (not counter or types.of[counter.type].float) then
       check.fail(argument.place, "the count of %s must name another output, of an integer type", argument.name)
     end
+    if argument.indexes then arguments.check_indices(argument, by_name, spec.small) end
   end
-  local place, expect = spec.place_of("expect"), jobs.field(spec, "expect", v) or {}
-  check.keys(place, "output", check.type(place, "expect", expect, "table"), outputs)
-  for name, test in next, expect do
-    by_name[name].expect = check.type(place, "expect." .. name, test, "function") and true
-  end
-end
-
--- A reference's steps show what its answer depends on; for `expect` alone, the plan has to say.
-local function answer_depends_on(spec, v, args)
-  local scalars = {}
-  for _, argument in ipairs(args) do scalars[#scalars + 1] = argument.packed end
-  return { axes = expect_reads(spec, v), scalars = host.hash(table.concat(scalars)) }
+  return outputs
 end
 
 local function useful_bytes(spec, v, planned, buffers)
-  local bytes = jobs.field(spec, "bytes", v) or planned.bytes
+  local bytes = variants.resolve(spec.fields.bytes, v) or planned.bytes
   if bytes then
     return math.floor(check.type(spec.place_of("bytes"), "bytes", bytes, "number") + 0.5)
   end
@@ -125,18 +117,39 @@ local function useful_bytes(spec, v, planned, buffers)
   return bytes
 end
 
-local function assemble(spec, v)
+local function finish_units(spec, v, units, own_count)
+  local finished, own_banner = {}, banner(spec, v)
+  for k, unit in ipairs(units) do
+    finished[k] = render.finish(unit, k <= own_count and own_banner or "")
+    finished[k].own = k <= own_count
+    if not unit.plain then
+      finished[k].options, finished[k].folders = check.copy(unit.options), {}
+      plain.add_options(spec, v, finished[k])
+      if unit.alone then table.insert(finished[k].folders, spec.folder) end
+    end
+  end
+  return finished
+end
+
+-- A saved answer is that of the first set of data, so further passes can only change the poison.
+local function count_passes(place, planned, args, one_data_set)
+  local passes = check.integer(place, "passes", planned.passes or default_passes(args), 1, MAX_PASSES)
+  return one_data_set and default_passes(args) or passes
+end
+
+-- Adds the data files that fill buffers to `paths`.
+local function assemble(spec, v, paths)
   local job = jobs.new(spec, v)
   local place = spec.template.place or spec.place_of("source")
   local planned = spec.template.plan(v, job, spec.template == plain and spec or nil)
   check.keys(place, "field of a plan", check.type(place, "what `plan` returns", planned, "table"), plan_fields)
-  local args = planned.args or job.args
-  local passes = check.integer(place, "passes", planned.passes or default_passes(args), 1, MAX_PASSES)
-  local plan = { data = { buffers = {}, passes = passes }, scratch = {}, reads = {}, units = {} }
-  local context, by_name = buffer_context(spec, v, args, passes), {}
-  context.place, context.units = place, {}
+  local args, expect = planned.args or job.args, answers.resolve(spec, v)
+  local context, by_name = buffer_context(spec, v, args), {}
+  context.one_data_set = answers.any_saved(expect)
+  context.passes = count_passes(place, planned, args, context.one_data_set)
+  local plan = { data = { buffers = {}, passes = context.passes }, scratch = {}, reads = {} }
+  context.place, context.units, context.paths = place, {}, paths
   context.short = short_at_full_size(spec, context.values, job.full)
-  context.reads_small = spec.fields.metrics or spec.template.metrics
   context.use = buffer_gatherer(plan, context, by_name)
   for _, argument in ipairs(args) do
     if not argument.packed then context.use(argument) end
@@ -144,25 +157,39 @@ local function assemble(spec, v)
   plan.steps = steps.lower(place, "steps", planned.steps, context)
   local own_units = #context.units
   plan.data.setup = steps.lower(place, "setup steps", planned.setup or {}, context)
-  local reference = plain.reference(spec, v, job.args) or planned.reference or {}
+  local reference = plain.reference(spec, v, job) or planned.reference or {}
   plan.data.reference = steps.lower(place, "reference steps", reference, context)
-  link_outputs(spec, v, args, by_name)
-  if #reference == 0 and spec.fields.expect then plan.data.answer_depends_on = answer_depends_on(spec, v, args) end
-  for k, unit in ipairs(context.units) do
-    plan.units[k] = render.finish(unit, k <= own_units and banner(spec, v) or "")
-    plan.units[k].own = k <= own_units
-    if not unit.plain then
-      plan.units[k].options, plan.units[k].folders = check.copy(unit.options), {}
-      plain.add_options(spec, v, plan.units[k])
-      if unit.alone then table.insert(plan.units[k].folders, spec.folder) end
-    end
-  end
+  answers.link(spec, expect, link_buffers(spec, args, by_name), context.named)
+  if #reference == 0 and spec.fields.expect then plan.data.answer_depends_on = answers.depend_on(spec, v, args) end
+  plan.units = finish_units(spec, v, context.units, own_units)
   plan.bytes = check.integer(spec.place_of("bytes"), "bytes", useful_bytes(spec, v, planned, plan.data.buffers), 0)
   plan.samples = planned.samples and check.integer(place, "samples", planned.samples, 1)
   plan.link = planned.link and true or nil
   return plan
 end
 
-function lower.plan(spec, v) return check.unless_skipped(assemble, spec, v) end
+local function is_case(dimension) return dimension.case end
+
+-- A small case takes a file's first elements, so only the full cases can show that it is the wrong file. Their other
+-- errors are not the small case's.
+local function check_files_at_full_size(spec, v, paths)
+  variants.each_full_case(spec, v, function(case)
+    local full = variants.copy(spec, v, case)
+    local key = variants.key(spec, full, is_case) .. table.concat(paths, "\0")
+    if spec.files_checked[key] or not variants.is_valid(spec, full) then return end
+    local ok, outcome = pcall(check.unless_skipped, assemble, variants.full_spec(spec), full, {})
+    for _, path in ipairs(ok and {} or paths) do
+      if outcome:find(path, 1, true) then error(outcome .. " in the full case", 0) end
+    end
+    spec.files_checked[key] = getmetatable(outcome) ~= check.Skip
+  end)
+end
+
+function lower.plan(spec, v)
+  local paths = {}
+  local plan = check.unless_skipped(assemble, spec, v, paths)
+  if paths[1] and spec.small and not spec.set_over_small then check_files_at_full_size(spec, v, paths) end
+  return plan
+end
 
 return lower

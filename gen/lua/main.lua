@@ -9,13 +9,13 @@ _G.require = function(name)
 end
 
 local check = require("check")
-local dimensions = require("dimensions")
 local files = require("files")
 local loader = require("loader")
 local lower = require("lower")
 local oracle = require("oracle")
 local render = require("render")
 local target = require("target")
+local variants = require("variants")
 
 files.globals = require("vocabulary")
 
@@ -42,6 +42,7 @@ function main.load(request)
     cache = spec.fields.cache or "cold",
     kernel = spec.template ~= nil,
     auto = spec.auto,
+    warnings = spec.warnings,
     metrics = (spec.fields.metrics or spec.template and spec.template.metrics) and true or false,
     rules_place = spec.place_of("rules"),
     args_place = spec.place_of("args"),
@@ -78,19 +79,19 @@ function main.judging()
       end
     end,
   }
-  return by_name, dimensions.defaults_view(spec), tests, metatable
+  return by_name, variants.copy(spec, spec.defaults), tests, metatable
 end
 
-function main.lower(point) return lower.plan(spec, dimensions.variant(spec, point)) end
+function main.lower(point) return lower.plan(spec, variants.at(spec, point)) end
 
 function main.render(file) return render.finish(render.unit(files.shipped_scope, file, {}), "") end
 
 function main.expectation(point, buffer, read)
-  return oracle.expectation(spec, dimensions.variant(spec, point), buffer, read)
+  return oracle.expectation(spec, variants.at(spec, point), buffer, read)
 end
 
 function main.metrics(point, measured)
-  return oracle.metrics(spec, dimensions.variant(spec, point), measured.readings or {}, measured.time_us)
+  return oracle.metrics(spec, variants.at(spec, point), measured.readings or {}, measured.time_us)
 end
 
 function main.call(call) return files.import(files.shipped_scope, call.file)[call.entry](call.argument) end

@@ -1,7 +1,7 @@
 -- The spec's functions that look at data: `expect` and `metrics`.
 local check = require("check")
-local jobs = require("job")
 local lower = require("lower")
+local variants = require("variants")
 
 local oracle = {}
 
@@ -25,7 +25,7 @@ function oracle.expectation(spec, v, name, read)
     if buffer.role ~= "work" then at[buffer.name], names[#names + 1] = view_of(buffer, read), buffer.name end
   end
   setmetatable(at, { __index = function(_, other) check.unknown(nil, "buffer", other, names) end })
-  local expect = jobs.field(spec, "expect", v)[name]
+  local expect = variants.resolve(spec.fields.expect, v)[name]
   return function(index)
     local value = expect(index, at, v)
     if type(value) == "boolean" then return value and 1 or 0 end

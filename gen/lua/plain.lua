@@ -1,45 +1,25 @@
 -- Specs with `source`: a user's own CUDA or HIP file, planned as a template would plan it.
 local check = require("check")
-local dimensions = require("dimensions")
 local files = require("files")
 local host = require("host")
+local macros = require("macros")
 local steps = require("steps")
+local variants = require("variants")
 
-local plain = { fields = { "entry", "launch", "defines", "macros" }, takes = { "shapes", "lookup" } }
+local plain = { fields = { "entry", "launch", "launches", "defines", "macros" }, takes = { "shapes", "lookup" } }
 
-local PATIENCE = 200000
+local reference_keys = check.set_of({ "entry", "launch", "launches", "args", "source" })
+local launch_keys = check.copy(steps.launch_fields)
+launch_keys.stream = nil
+local listed_launch_keys = check.copy(launch_keys)
+listed_launch_keys.entry = true
 
-local function resolve(value, v)
-  if type(value) == "function" then return value(v) end
-  return value
-end
-
-local function define(place, name, value)
-  value = check.whole(value)
-  if type(value) == "boolean" then value = value and 1 or 0 end
-  if math.type(value) == "float" then
-    value = tonumber(("%.15g"):format(value)) == value and ("%.15g"):format(value) or ("%.17g"):format(value)
-  elseif type(value) ~= "number" and (type(value) ~= "string" or value:find("[\r\n]")) then
-    check.fail(place, "the macro %s must be a number, a boolean or one line of text", name)
-  end
-  return ("#define %s %s\n"):format(check.identifier(place, "a macro's name", name), value)
-end
-
-local function macros(spec, v, with_axes)
-  local lines, place = {}, spec.place_of("defines")
-  local extra = check.type(place, "defines", resolve(spec.fields.defines, v) or {}, "table")
-  for _, dimension in ipairs(with_axes and resolve(spec.fields.macros, v) ~= false and spec.dimensions or {}) do
-    if not dimension.case and extra[dimension.name] == nil then
-      lines[#lines + 1] = define(dimension.place, dimension.name, v[dimension.name])
-    end
-  end
-  for _, name in ipairs(check.sorted_keys(extra)) do lines[#lines + 1] = define(place, name, extra[name]) end
-  return table.concat(lines)
-end
+local resolve = variants.resolve
 
 -- Include folders are relative to the spec, and go apart from the other options, which enter cache keys.
 function plain.add_options(spec, v, unit)
-  local place, given = spec.place_of("options"), resolve(spec.fields.options, v) or {}
+  local place, given = spec.place_of("options"), resolve(spec.fields.options, v)
+  if not given then return end
   if type(given) == "string" then
     local words = {}
     for word in given:gmatch("%S+") do words[#words + 1] = word end
@@ -69,57 +49,121 @@ local function make_unit(spec, place, source, v, with_axes)
   return unit
 end
 
+-- `given` has `launches`, or else `entry` and `launch`. Its `args` serve each launch that has none.
+local function launches_of(place, given)
+  if given.launches == nil then
+    if given.entry == nil or given.launch == nil then
+      check.fail(place, "a kernel from source needs an `entry` and a `launch`, or `launches`")
+    end
+    check.keys(place, "key of launch", check.type(place, "launch", given.launch, "table"), launch_keys)
+    local launch = check.copy(given.launch)
+    launch.entry = given.entry
+    return { launch }
+  end
+  if given.entry ~= nil or given.launch ~= nil then
+    check.fail(place, "`launches` stands in place of `entry` and `launch`, not beside them")
+  end
+  if #check.list(place, "launches", given.launches) == 0 then check.fail(place, "launches is empty") end
+  for _, launch in ipairs(given.launches) do
+    check.keys(place, "key of a launch", check.type(place, "a launch", launch, "table"), listed_launch_keys)
+  end
+  return given.launches
+end
+
+-- `names` may also hold scalars of this launch alone. With none, it gets all the spec's arguments.
+local function parameters_of(place, names, job)
+  local args = {}
+  if names == nil then
+    for _, argument in ipairs(job.args) do args[#args + 1] = argument.role ~= "constant" and argument or nil end
+    return args
+  end
+  for k, name in ipairs(check.list(place, "a launch's args", names)) do
+    if type(name) == "table" and name.packed then
+      args[k] = name
+    elseif type(name) ~= "string" then
+      check.fail(place, "entry %d of a launch's args must be an argument's name or a scalar(...), not %s", k,
+        check.show(name))
+    else
+      args[k] = job.named[name] or check.unknown(place, "argument", name, check.sorted_keys(job.named))
+      if args[k].role == "constant" then check.fail(place, "%s is a __constant__ variable, not a parameter", name) end
+    end
+  end
+  return args
+end
+
 -- `apart` is for a reference in a file of its own, which need not have the kernel's constants.
-local function launch_steps(place, unit, entry, shape, args, apart)
-  if entry == nil or shape == nil then check.fail(place, "a kernel from source needs an `entry` and a `launch`") end
-  check.type(place, "launch", shape, "table")
-  check.keys(place, "key of launch", shape, { grid = true, block = true, shared = true, waves = true })
-  local list, fields = {}, check.copy(shape)
-  fields.args = {}
-  for _, argument in ipairs(args) do
+local function steps_of(place, unit, given, job, apart)
+  local list = {}
+  for _, argument in ipairs(job.args) do
     if argument.role == "constant" then
       local wanted = not apart or unit.text:find('#%s*include%s*"')
         or check.mentions(unit.text, argument.name:match("[^:]*$"))
       list[#list + 1] = wanted and steps.load_constant(unit, argument.name, argument) or nil
-    else
-      table.insert(fields.args, argument)
     end
   end
-  list[#list + 1] = steps.launch(unit, check.type(place, "entry", entry, "string"), fields)
-  list[#list].place = place
+  for _, launch in ipairs(launches_of(place, given)) do
+    local fields = check.copy(launch)
+    fields.entry, fields.args = nil, parameters_of(place, launch.args or given.args, job)
+    list[#list + 1] = steps.launch(unit, check.type(place, "entry", launch.entry, "string"), fields)
+    list[#list].place = place
+  end
   return list
 end
 
-local function first_of_case(spec, v)
-  local key = {}
+local function types_of(args)
+  local words = {}
+  for k, argument in ipairs(args) do words[k] = argument.type .. (argument.packed and #argument.packed or "") end
+  return table.concat(words, " ")
+end
+
+-- Nil where `args` fails, as it may for a variant that the rules remove.
+local function types_at(spec, v)
+  local ok, found = pcall(function() return types_of(resolve(spec.fields.args, v) or {}) end)
+  return ok and found or nil
+end
+
+-- The first valid variant of v's case that has v's values of the axes in `held`, and its types.
+local function first_with(spec, v, held)
+  local key = variants.key(spec, v, function(dimension) return dimension.case or held[dimension.name] end)
+  if not spec.firsts[key] then
+    local first = variants.first_valid(spec, v, held)
+    if not first then return v, types_at(spec, v) end
+    spec.firsts[key] = { v = first, types = types_at(spec, first) }
+  end
+  return spec.firsts[key].v, spec.firsts[key].types
+end
+
+-- The variant whose macros a reference gets: the case's first whose arguments have the same types as v's.
+local function host_of(spec, v, args)
+  local wanted, first, types = types_of(args), first_with(spec, v, {})
+  if types == wanted then return first end
+  local moved, held = variants.copy(spec, v), {}
   for _, dimension in ipairs(spec.dimensions) do
-    if dimension.case then key[#key + 1] = tostring(v[dimension.name]) end
+    local name = dimension.name
+    moved[name] = first[name]
+    if types_at(spec, moved) ~= wanted then moved[name], held[name] = v[name], true end
   end
-  key = table.concat(key, "\0")
-  if not spec.first or spec.first.key ~= key then
-    spec.first = { key = key, v = dimensions.first_valid(spec, v, PATIENCE) }
-  end
-  return spec.first.v
+  first, types = first_with(spec, v, held)
+  return types == wanted and first or v
 end
 
 -- The steps of the spec's `reference`, which a template's spec may have too.
-function plain.reference(spec, v, args)
+function plain.reference(spec, v, job)
   local place, reference = spec.place_of("reference"), resolve(spec.fields.reference, v)
   if not reference then return nil end
-  check.keys(place, "key of reference", check.type(place, "reference", reference, "table"),
-    { entry = true, launch = true, source = true })
+  check.keys(place, "key of reference", check.type(place, "reference", reference, "table"), reference_keys)
   local own = resolve(reference.source, v)
   if not own and not spec.fields.source then check.fail(place, "the reference needs a `source`") end
-  -- Without a source of its own, it is compiled and launched as the case's first variant would have it.
-  local host_variant = own and v or first_of_case(spec, v)
+  local host_variant, given = own and v or host_of(spec, v, job.args), {}
+  for key, value in next, reference do given[key] = resolve(value, host_variant) end
   local unit = make_unit(spec, place, own or resolve(spec.fields.source, host_variant), host_variant, not own)
-  local entry, shape = resolve(reference.entry, host_variant), resolve(reference.launch, host_variant)
-  return launch_steps(place, unit, entry, shape, args, own)
+  return steps_of(place, unit, given, job, own)
 end
 
 function plain.plan(v, job, spec)
   local unit = make_unit(spec, spec.place_of("source"), resolve(spec.fields.source, v), v, true)
-  return { steps = launch_steps(spec.place_of("launch"), unit, job.entry, job.launch, job.args) }
+  local given = { entry = job.entry, launch = job.launch, launches = job.launches }
+  return { steps = steps_of(spec.place_of(job.launches and "launches" or "launch"), unit, given, job) }
 end
 
 -- --set may add a macro that the source uses.

@@ -14,12 +14,12 @@ local function new(op, fields, known)
   return step
 end
 
-local launch_fields = check.set_of({ "grid", "block", "shared", "waves", "stream", "args" })
+steps.launch_fields = check.set_of({ "grid", "block", "shared", "waves", "stream", "args" })
 local copy_fields = check.set_of({ "to", "from", "to_offset", "from_offset", "bytes", "blocking", "stream" })
 local set_fields = check.set_of({ "to", "to_offset", "bytes", "value", "stream" })
 
 function steps.launch(unit, entry, fields)
-  local step = new("launch", fields, launch_fields)
+  local step = new("launch", fields, steps.launch_fields)
   step.unit, step.entry = unit, check.type(nil, "the entry", entry, "string")
   return step
 end

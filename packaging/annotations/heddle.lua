@@ -27,10 +27,16 @@
 ---@field block heddle.Size
 ---@field shared? integer Dynamic shared memory, in bytes
 ---@field waves? integer Cut the grid to this many times the blocks that the device holds at once
+---@field args? (string|heddle.Argument)[] Names of the spec's arguments, and scalars; by default all the arguments
+
+---@class heddle.ListedLaunch: heddle.Launch
+---@field entry string
 
 ---@class heddle.Reference
----@field entry string|fun(v: heddle.Variant): string
----@field launch heddle.Launch|fun(v: heddle.Variant): heddle.Launch
+---@field entry? string|fun(v: heddle.Variant): string
+---@field launch? heddle.Launch|fun(v: heddle.Variant): heddle.Launch
+---@field launches? heddle.ListedLaunch[]|fun(v: heddle.Variant): heddle.ListedLaunch[]
+---@field args? (string|heddle.Argument)[] Names of the spec's arguments, and scalars; by default all the arguments
 ---@field source? string By default the spec's source, with the macros of the first valid variant
 
 ---@class heddle.BufferOptions
@@ -56,6 +62,7 @@
 ---@field source? string|fun(v: heddle.Variant): string A CUDA or HIP file, in place of a template
 ---@field entry? string|fun(v: heddle.Variant): string The kernel in `source`
 ---@field launch? heddle.Launch|fun(v: heddle.Variant): heddle.Launch
+---@field launches? heddle.ListedLaunch[]|fun(v: heddle.Variant): heddle.ListedLaunch[] In place of entry and launch
 ---@field options? string|string[]|fun(v: heddle.Variant): string[] Compiler options
 ---@field defines? table<string, heddle.Value>|fun(v: heddle.Variant): table Further macros
 ---@field macros? boolean False keeps the axes from becoming macros
@@ -65,7 +72,7 @@
 ---@field rules? heddle.Rule[]
 ---@field args? heddle.Argument[]|fun(v: heddle.Variant): heddle.Argument[] In the order of the parameters
 ---@field reference? heddle.Reference|fun(v: heddle.Variant): heddle.Reference A plain kernel to compare with
----@field expect? table<string, heddle.Expect> Element i of each output, from the initial contents
+---@field expect? table<string, heddle.Expect|heddle.Fill> Element i of each output, or a file of them all
 ---@field tolerance? heddle.Tolerance|fun(v: heddle.Variant): heddle.Tolerance
 ---@field bytes? number|fun(v: heddle.Variant): number The useful bytes moved
 ---@field metrics? fun(v: heddle.Variant, out: table<string, number[]>, time_us?: number): table
@@ -220,8 +227,9 @@ function across(name, combine, expression, options) end
 
 ---The contents of a raw or .npy file, relative to the spec.
 ---@param path string
+---@param options? { raw: boolean } `raw` takes the bytes even if they look like text
 ---@return heddle.Fill
-function file(path) end
+function file(path, options) end
 
 ---What a Lua file beside the spec, or on the search path, returns.
 ---@param name string

@@ -20,6 +20,13 @@ end
 local function plan(operation, v, job)
   local to, from, index, inverse = check_arguments(v, job)
   to.compare = to.compare or "exact"
+  local indexed = operation == "gather" and from or to
+  index.indexes = v.order == "given" and indexed or nil
+  for _, argument in ipairs(job.args) do
+    if (argument.length or v.n) < v.n and not (argument == indexed and v.order == "given") then
+      job.fail(argument, "%s has a length of %d, and n = %d needs as many", argument.name, argument.length, v.n)
+    end
+  end
   local n = scalar("n", "u32", v.n)
   local values = {
     GATHER = operation == "gather", T = "hd_" .. to.type, INDEX = "hd_" .. index.type, INVERSE = inverse ~= nil,
