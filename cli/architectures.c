@@ -39,10 +39,9 @@ static bool add_all(const Options *options, Architectures *all, bool quiet, Erro
         if (backend->emulated || (options->backend && !string_equal(options->backend, backend->name)))
             continue;
         Vendor *vendor = vendor_of(options, backend, all, error);
-        const json_t *targets =
-            vendor ? json_object_get(compile_pool_about(vendor->pool, error), "targets") : NULL;
-        for (size_t k = 0; k < json_array_size(targets) && ok; k++)
-            ok = add_name(vendor, json_string_value(json_array_get(targets, k)), error);
+        const Strings *targets = vendor ? &compile_pool_about(vendor->pool, error)->targets : NULL;
+        for (size_t k = 0; targets && k < targets->count && ok; k++)
+            ok = add_name(vendor, targets->items[k], error);
         ok = ok && (vendor || error->kind == ERROR_MISSING);
         if (!vendor)
             text_printf(&missing, "%s%s", missing.length ? ". " : "", error->message);

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <time.h>
 
-static json_t *provenance(const Options *options, const SweepSettings *settings, const json_t *compiler)
+static json_t *provenance(const Options *options, const SweepSettings *settings, const CompilerInfo *compiler)
 {
     static const char *const strategies[] = {"exhaustive", "random", "auto", "pairs"};
     json_t *command = json_array(), *sets = json_array();
@@ -25,12 +25,12 @@ static json_t *provenance(const Options *options, const SweepSettings *settings,
     char *path = realpath(data_string(facts, "path"), NULL);
     json_t *record = json_pack(
         "{s:o, s:o, s:s, s:s, s:s, s:o, s:s, s:{s:s, s:b, s:b, s:i, s:f}, s:{s:s, s:I, s:I}}", "command",
-        command, "set", sets, "started", started, "heddle", HEDDLE_VERSION, "compiler",
-        data_string(compiler, "version"), "spec_path", data_new_string(path), "spec_hash",
-        data_string(facts, "hash"), "settings", "cache", settings->hot ? "hot" : "cold", "gate",
-        !settings->no_gate, "share", !settings->no_share, "samples", (int)settings->samples, "timeout_s",
-        settings->timeout_s, "search", "strategy", strategies[settings->search.strategy], "seed",
-        (json_int_t)settings->search.seed, "budget", (json_int_t)settings->search.budget);
+        command, "set", sets, "started", started, "heddle", HEDDLE_VERSION, "compiler", compiler->version,
+        "spec_path", data_new_string(path), "spec_hash", data_string(facts, "hash"), "settings", "cache",
+        settings->hot ? "hot" : "cold", "gate", !settings->no_gate, "share", !settings->no_share, "samples",
+        (int)settings->samples, "timeout_s", settings->timeout_s, "search", "strategy",
+        strategies[settings->search.strategy], "seed", (json_int_t)settings->search.seed, "budget",
+        (json_int_t)settings->search.budget);
     free(path);
     if (options->shard.count)
         json_object_set_new(
@@ -104,7 +104,7 @@ static bool sweep_group(Station *station, const Options *options, const char *na
         (options->id && !find_by_id(station, options, name, settings, &only, error)))
         return false;
     Run *run = subject_run(settings->spec, arch, error);
-    const json_t *compiler = run ? compile_pool_about(station->pool, error) : NULL;
+    const CompilerInfo *compiler = run ? compile_pool_about(station->pool, error) : NULL;
     if (!compiler ||
         !compile_pool_target(station->pool, station->kind == STATION_TRACE ? "emu:lockstep" : arch, error) ||
         (options->once && expected_variants(settings, run) > 1 &&

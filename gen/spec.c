@@ -275,9 +275,13 @@ bool spec_find(Spec *spec, const char *id, Point *point, Error *error)
                      data_string(spec_facts(spec), "name"), id);
 }
 
-json_t *spec_render(Spec *spec, const char *file, Error *error)
+bool spec_render(Spec *spec, const char *file, Unit *unit, Error *error)
 {
-    return call_entry(spec, "render", NULL, json_string(file), error);
+    json_t *json = call_entry(spec, "render", NULL, json_string(file), error);
+    const bool ok = json != NULL;
+    *unit = ok ? unit_decode(json) : (Unit){0};
+    json_decref(json);
+    return ok;
 }
 
 static int by_string(const void *a, const void *b)

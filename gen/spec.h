@@ -59,7 +59,7 @@ void variant_free(Variant *variant);
 bool spec_find(Spec *spec, const char *id, Point *point, Error *error);
 
 // Renders a kernel file that belongs to no spec, such as the runtime's own, as a unit for the target.
-json_t *spec_render(Spec *spec, const char *file, Error *error);
+bool spec_render(Spec *spec, const char *file, Unit *unit, Error *error);
 
 // Gives the initial value of element `index` of a buffer: an integer or a float, by the buffer's type.
 typedef bool ElementReader(void *context, const char *buffer, uint64_t index, Number *value, Error *error);

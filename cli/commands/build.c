@@ -41,8 +41,7 @@ static bool add_run(const Options *options, const Vendor *vendor, Builder *build
     const SearchOptions search = subject_search(options, SEARCH_PAIRS);
     if (run) {
         runs_add(runs, run);
-        run->extra = json_pack("{sO}", "compiler",
-                               json_object_get(compile_pool_about(vendor->pool, error), "version"));
+        run->extra = json_pack("{ss}", "compiler", compile_pool_about(vendor->pool, error)->version);
     }
     const bool ok = run && builder_add(builder, spec, &search, options->id, run, error);
     spec_free(spec);

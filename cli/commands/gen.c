@@ -13,16 +13,14 @@ typedef struct {
     bool finished;
 } Generation;
 
-static char *listing(const Generation *generation, json_t *unit, Error *error)
+static char *listing(const Generation *generation, const Unit *unit, Error *error)
 {
     CompilePool *pool = subject_pool(generation->options, generation->backend, false, error);
     char *text = pool && compile_pool_target(pool, generation->run->arch, error)
                      ? compile_pool_listing(pool, unit, generation->options->emit, error)
                      : NULL;
     if (!text) {
-        Unit decoded = unit_decode(unit);
-        char *located = unit_locate(&decoded, error->message);
-        unit_free(&decoded);
+        char *located = unit_locate(unit, error->message);
         error_set(error, error->kind, "%s", located);
         free(located);
     }
@@ -40,7 +38,7 @@ static bool emit(Generation *generation, const Variant *variant, Error *error)
         return error_set(error, ERROR_USAGE, "variant %s has no kernel; see --emit plan", variant->id);
     char *text = string_equal(form, "plan") ? json_dumps(variant->plan->json, JSON_INDENT(2) | JSON_SORT_KEYS)
                  : string_equal(form, "source") ? unit_source(variant->plan->units)
-                                                : listing(generation, unit, error);
+                                                : listing(generation, variant->plan->units, error);
     if (!text)
         return false;
     printf("%s%s", text, string_ends(text, "\n") ? "" : "\n");

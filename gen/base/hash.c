@@ -18,6 +18,13 @@ Hash hash_string(const char *string)
     return hash_bytes(string, strlen(string));
 }
 
+Hash hash_from_hex(const char *hex)
+{
+    Hash hash = {0};
+    memcpy(hash.hex, hex, strnlen(hex, sizeof hash.hex - 1));
+    return hash;
+}
+
 void hash_add(Hash *hash, const void *bytes, size_t length)
 {
     const Hash pair[2] = {*hash, hash_bytes(bytes, length)};
@@ -27,4 +34,11 @@ void hash_add(Hash *hash, const void *bytes, size_t length)
 void hash_add_string(Hash *hash, const char *string)
 {
     hash_add(hash, string, strlen(string));
+}
+
+void hash_add_strings(Hash *hash, const Strings *strings)
+{
+    hash_add(hash, &strings->count, sizeof strings->count);
+    for (size_t k = 0; k < strings->count; k++)
+        hash_add_string(hash, strings->items[k]);
 }

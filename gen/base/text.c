@@ -135,11 +135,34 @@ void strings_add(Strings *strings, const char *string)
     strings->items[strings->count++] = string_copy(string);
 }
 
+void strings_printf(Strings *strings, const char *format, ...)
+{
+    strings->items = memory_grow(strings->items, strings->count, sizeof *strings->items);
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&strings->items[strings->count++], format, arguments) < 0)
+        abort(); // the host is out of memory
+    va_end(arguments);
+}
+
+void strings_extend(Strings *strings, const Strings *more)
+{
+    for (size_t k = 0; k < more->count; k++)
+        strings_add(strings, more->items[k]);
+}
+
+bool strings_contain(const Strings *strings, const char *string)
+{
+    for (size_t k = 0; k < strings->count; k++)
+        if (string_equal(strings->items[k], string))
+            return true;
+    return false;
+}
+
 Strings strings_copy(const Strings *strings)
 {
     Strings copy = {0};
-    for (size_t k = 0; k < strings->count; k++)
-        strings_add(&copy, strings->items[k]);
+    strings_extend(&copy, strings);
     return copy;
 }
 

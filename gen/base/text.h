@@ -31,6 +31,9 @@ typedef struct {
 } Strings;
 
 void strings_add(Strings *strings, const char *string); // a copy of it
+void strings_printf(Strings *strings, const char *format, ...) PRINTF_LIKE(2);
+void strings_extend(Strings *strings, const Strings *more);
+bool strings_contain(const Strings *strings, const char *string);
 Strings strings_copy(const Strings *strings);
 void strings_free(Strings *strings);
 

@@ -6,11 +6,11 @@
 #include <stdio.h>
 #include <string.h>
 
-bool toolchain_unknown_target(const char *compiler, const char *target, const json_t *known, Error *error)
+bool toolchain_unknown_target(const char *compiler, const char *target, const Strings *known, Error *error)
 {
     Text names = {0};
-    for (size_t k = 0; k < json_array_size(known); k++)
-        text_printf(&names, "%s%s", k ? ", " : "", json_string_value(json_array_get(known, k)));
+    for (size_t k = 0; k < known->count; k++)
+        text_printf(&names, "%s%s", k ? ", " : "", known->items[k]);
     error_set(error, ERROR_USAGE, "unknown target '%s'; the installed %s knows %s", target, compiler,
               names.data ? names.data : "none");
     text_free(&names);
@@ -44,50 +44,46 @@ char *toolchain_root(const char *library_file)
     return root;
 }
 
-bool toolchain_add_folder(json_t *folders, const char *root, const char *folder, const char *mark)
+bool toolchain_add_folder(Strings *folders, const char *root, const char *folder, const char *mark)
 {
     char *path = path_join(root, folder), *marked = path_join(path, mark);
     const bool found = file_exists(marked);
     if (found)
-        json_array_append_new(folders, data_new_string(path));
+        strings_add(folders, path);
     free(marked);
     free(path);
     return found;
 }
 
-bool toolchain_add_shipped(json_t *folders, const char *folder, Error *error)
+bool toolchain_add_shipped(Strings *folders, const char *folder, Error *error)
 {
     char *root = path_shipped(error);
     if (!root)
         return false;
     char *path = path_join(root, folder);
-    json_array_append_new(folders, data_new_string(path));
+    strings_add(folders, path);
     free(path);
     free(root);
     return true;
 }
 
-static void add_folders(json_t *options, const json_t *folders)
+static void add_folders(Strings *options, const Strings *folders)
 {
-    for (size_t k = 0; k < json_array_size(folders); k++)
-        json_array_append_new(options, json_sprintf("-I%s", json_string_value(json_array_get(folders, k))));
+    for (size_t k = 0; k < folders->count; k++)
+        strings_printf(options, "-I%s", folders->items[k]);
 }
 
-const char **toolchain_arguments(json_t *options, const Program *program, const json_t *own_folders)
+void toolchain_add_program_options(Strings *options, const Program *program, const Strings *own_folders)
 {
-    add_folders(options, program->folders);
-    json_array_extend(options, (json_t *)program->options);
+    add_folders(options, &program->folders);
+    strings_extend(options, &program->options);
     add_folders(options, own_folders);
-    const char **arguments = memory_new(json_array_size(options) + 1, sizeof *arguments);
-    for (size_t k = 0; k < json_array_size(options); k++)
-        arguments[k] = json_string_value(json_array_get(options, k));
-    return arguments;
 }
 
 bool toolchain_has_option(const Program *program, const char *part)
 {
-    for (size_t k = 0; k < json_array_size(program->options); k++) {
-        const char *option = json_string_value(json_array_get(program->options, k));
+    for (size_t k = 0; k < program->options.count; k++) {
+        const char *option = program->options.items[k];
         if (*option == '-' && string_starts(option + strspn(option, "-"), part))
             return true;
     }
@@ -104,51 +100,58 @@ void toolchain_fetch(RtcProgram handle, int (*get_size)(RtcProgram, size_t *), i
     free(bytes);
 }
 
-// The expression for each entry and then each symbol; null for an entry that is its own name.
-static json_t *name_expressions(const Program *program)
+// The expression for each entry and then each symbol; "" for an entry that is its own name.
+static Strings name_expressions(const Program *program)
 {
-    json_t *expressions = json_array();
-    for (size_t k = 0; k < json_array_size(program->entries); k++) {
-        json_t *entry = json_array_get(program->entries, k);
-        const bool mangled = program->plain || strpbrk(json_string_value(entry), ":<");
-        json_array_append(expressions, mangled ? entry : json_null());
+    Strings expressions = {0};
+    for (size_t k = 0; k < program->entries.count; k++) {
+        const char *entry = program->entries.items[k];
+        strings_add(&expressions, program->plain || strpbrk(entry, ":<") ? entry : "");
     }
-    for (size_t k = 0; k < json_array_size(program->symbols); k++)
-        json_array_append_new(expressions,
-                              json_sprintf("&%s", json_string_value(json_array_get(program->symbols, k))));
+    for (size_t k = 0; k < program->symbols.count; k++)
+        strings_printf(&expressions, "&%s", program->symbols.items[k]);
     return expressions;
 }
 
 void toolchain_add_names(RtcProgram handle, int (*add)(RtcProgram, const char *), const Program *program)
 {
-    json_t *expressions = name_expressions(program);
-    for (size_t k = 0; k < json_array_size(expressions); k++)
-        if (json_is_string(json_array_get(expressions, k)))
-            add(handle, json_string_value(json_array_get(expressions, k)));
-    json_decref(expressions);
+    Strings expressions = name_expressions(program);
+    for (size_t k = 0; k < expressions.count; k++)
+        if (*expressions.items[k])
+            add(handle, expressions.items[k]);
+    strings_free(&expressions);
 }
 
-json_t *toolchain_lower_names(RtcProgram handle, NameLowerer *lower, const Program *program, Output *output,
-                              Error *error)
+bool toolchain_lower_names(RtcProgram handle, NameLowerer *lower, const Program *program, Output *output,
+                           Error *error)
 {
-    json_t *expressions = name_expressions(program), *names = json_array();
-    output->symbols = json_array();
-    for (size_t k = 0, added = 0; k < json_array_size(expressions) && names; k++) {
-        const char *expression = json_string_value(json_array_get(expressions, k));
-        const char *name = expression ? lower(handle, expression, ++added, &output->binary)
-                                      : json_string_value(json_array_get(program->entries, k));
-        if (name && *name) {
-            json_array_append_new(k < json_array_size(program->entries) ? names : output->symbols,
-                                  json_string(name));
-        } else {
-            error_cause(error, CAUSE_COMPILE, "'%s' is neither a kernel nor a variable of the device",
-                        expression);
-            json_decref(names);
-            names = NULL;
-        }
+    Strings expressions = name_expressions(program);
+    bool ok = true;
+    for (size_t k = 0, added = 0; k < expressions.count && ok; k++) {
+        const char *expression = expressions.items[k];
+        const char *name =
+            *expression ? lower(handle, expression, ++added, &output->binary) : program->entries.items[k];
+        if (!name || !*name)
+            ok = error_cause(error, CAUSE_COMPILE, "'%s' is neither a kernel nor a variable of the device",
+                             expression);
+        else if (k < program->entries.count)
+            module_info_add_kernel(&output->module, name);
+        else
+            strings_add(&output->module.symbols, name);
     }
-    json_decref(expressions);
-    return names;
+    strings_free(&expressions);
+    return ok;
+}
+
+bool toolchain_is_source_variable(const ModuleInfo *module, const char *name)
+{
+    // String literals, the tables of the mathematical library and of classes, and constant initializers.
+    static const char *const made[] = {"$",    ".",    "_$_",       "__cudart_", "__unnamed_", "__const",
+                                       "_ZTV", "_ZTT", "__hiprtc_", "__hip_",    "__PRETTY_",  "__func__"};
+    for (size_t k = 0; k < COUNT_OF(made); k++)
+        if (string_starts(name, made[k]))
+            return false;
+    return !strings_contain(&module->symbols, name);
 }
 
 // Compilers indent the source that they quote, or put its number and a bar in front.
@@ -194,12 +197,12 @@ static void append_cited_line(Text *line, const char *message)
     free(path);
 }
 
-bool toolchain_blame_macro(const Program *program, const json_t *own_folders, Error *error)
+bool toolchain_blame_macro(const Program *program, const Strings *own_folders, Error *error)
 {
     static const char punctuation[] = " \t,;:.<>()[]{}+-*/%=!?&|^~";
     Text line = {0};
-    for (size_t k = 0; k < json_array_size(own_folders) && !line.data; k++)
-        if (string_starts(error->message, json_string_value(json_array_get(own_folders, k))))
+    for (size_t k = 0; k < own_folders->count && !line.data; k++)
+        if (string_starts(error->message, own_folders->items[k]))
             append_cited_line(&line, error->message);
     bool blamed = false;
     for (char *rest = line.data, *word; rest && !blamed && (word = strtok_r(rest, punctuation, &rest));) {

@@ -4,7 +4,7 @@
 #include "runtime/backend/compiler.h"
 
 // Always false: ERROR_USAGE with the list of `known` names.
-bool toolchain_unknown_target(const char *compiler, const char *target, const json_t *known, Error *error);
+bool toolchain_unknown_target(const char *compiler, const char *target, const Strings *known, Error *error);
 
 // Eight digits that tell builds of one release of a library apart, wherever it is installed.
 typedef struct {
@@ -16,14 +16,13 @@ Fingerprint toolchain_fingerprint(const char *library_file);
 char *toolchain_root(const char *library_file);
 
 // Appends `root`/`folder` to `folders` if it holds the file `mark`.
-bool toolchain_add_folder(json_t *folders, const char *root, const char *folder, const char *mark);
+bool toolchain_add_folder(Strings *folders, const char *root, const char *folder, const char *mark);
 
 // Appends the shipped stand-ins for the C library's headers.
-bool toolchain_add_shipped(json_t *folders, const char *folder, Error *error);
+bool toolchain_add_shipped(Strings *folders, const char *folder, Error *error);
 
-// Appends the program's own options and the include folders to `options`, and returns all of them as a vector
-// that borrows the strings. The caller frees the vector.
-const char **toolchain_arguments(json_t *options, const Program *program, const json_t *own_folders);
+// Appends the program's own options and the include folders to `options`.
+void toolchain_add_program_options(Strings *options, const Program *program, const Strings *own_folders);
 
 bool toolchain_has_option(const Program *program, const char *part);
 
@@ -41,9 +40,12 @@ void toolchain_add_names(RtcProgram handle, int (*add)(RtcProgram, const char *)
 typedef const char *NameLowerer(RtcProgram handle, const char *expression, size_t ordinal,
                                 const Text *binary);
 
-// After compiling: fills the output's `symbols`, and returns a new array with the name of each entry.
-json_t *toolchain_lower_names(RtcProgram handle, NameLowerer *lower, const Program *program, Output *output,
-                              Error *error);
+// After compiling: gives the output its `symbols`, and a kernel with its `symbol` for each entry.
+bool toolchain_lower_names(RtcProgram handle, NameLowerer *lower, const Program *program, Output *output,
+                           Error *error);
+
+// Whether a variable of a module is the source's own, and not one that the host fills or the compiler made.
+bool toolchain_is_source_variable(const ModuleInfo *module, const char *name);
 
 // The first line of `log` that reports an error, without its end; or NULL. The caller frees it.
 char *toolchain_first_error(const char *log);
@@ -56,4 +58,4 @@ bool toolchain_bad_name(const char *what, Error *error);
 
 // Always false. If the refusal is about a line of one of the compiler's own headers, and the program defines
 // a word of that line as a macro, the message says so: an axis named BLOCK_THREADS breaks CUB that way.
-bool toolchain_blame_macro(const Program *program, const json_t *own_folders, Error *error);
+bool toolchain_blame_macro(const Program *program, const Strings *own_folders, Error *error);

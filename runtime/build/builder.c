@@ -98,28 +98,28 @@ static bool place_binary(Builder *builder, const Pending *pending, const char *c
 }
 
 // A variant may have several kernels, such as the two passes of a sum. The neediest speaks for it.
-static int most(const json_t *kernels, const char *field)
+static int most(const Compiled *compiled, size_t field)
 {
-    int64_t value = 0;
-    for (size_t k = 0; k < json_array_size(kernels); k++)
-        value = MAX(value, data_integer(json_array_get(kernels, k), field));
-    return (int)value;
+    int value = 0;
+    for (size_t k = 0; k < compiled->kernel_count; k++)
+        value = MAX(value, *(const int *)((const char *)&compiled->kernels[k] + field));
+    return value;
 }
 
-static void note_kernels(Builder *builder, const Pending *pending, const json_t *kernels)
+static void note_kernels(Builder *builder, const Pending *pending, const Compiled *compiled)
 {
     Result *result = pending->result;
     Hash code = {0};
     json_t *symbols = json_array();
-    for (size_t k = 0; k < json_array_size(kernels); k++) {
-        hash_add_string(&code, data_string(json_array_get(kernels, k), "code_hash"));
-        json_array_append(symbols, json_object_get(json_array_get(kernels, k), "symbol"));
+    for (size_t k = 0; k < compiled->kernel_count; k++) {
+        hash_add_string(&code, compiled->kernels[k].code_hash.hex);
+        json_array_append_new(symbols, json_string(compiled->kernels[k].symbol));
     }
-    result->registers = most(kernels, "registers");
-    result->spill_bytes = most(kernels, "spill_bytes");
-    result->shared_bytes = most(kernels, "shared_bytes");
-    result_set_extra(result, "load_bytes", json_integer(most(kernels, "load_bytes")));
-    result_set_extra(result, "store_bytes", json_integer(most(kernels, "store_bytes")));
+    result->registers = most(compiled, offsetof(KernelInfo, registers));
+    result->spill_bytes = most(compiled, offsetof(KernelInfo, spill_bytes));
+    result->shared_bytes = most(compiled, offsetof(KernelInfo, shared_bytes));
+    result_set_extra(result, "load_bytes", json_integer(most(compiled, offsetof(KernelInfo, load_bytes))));
+    result_set_extra(result, "store_bytes", json_integer(most(compiled, offsetof(KernelInfo, store_bytes))));
     result_set_extra(result, "code_hash", json_string(code.hex));
     result_set_extra(result, "symbols", symbols);
     pending->run->summary.distinct += first_meeting(builder, pending->run, code.hex);
@@ -136,7 +136,7 @@ static bool settle(Builder *builder, const Pending *pending, const Compiled *com
     run->summary.wall_s += now_s - builder->settled_s;
     builder->settled_s = now_s;
     if (compiled->ok) {
-        note_kernels(builder, pending, compiled->kernels);
+        note_kernels(builder, pending, compiled);
         return place_binary(builder, pending, compiled->binary, error);
     }
     Unit unit_ = unit_decode(pending->unit);
@@ -184,7 +184,9 @@ static bool submit(Builder *builder, Run *run, Result *result, json_t *unit, Err
     *pending = (Pending){.run = run, .result = result, .unit = json_incref(unit)};
     LIST_INSERT_HEAD(&builder->pending, pending, link);
     builder->pending_count++;
-    compile_pool_submit(builder->pool, unit, pending);
+    decoded = unit_decode(unit);
+    compile_pool_submit(builder->pool, &decoded, pending);
+    unit_free(&decoded);
     const bool stretch_ends = ++builder->submitted % STRETCH_VARIANTS == 0;
     if (stretch_ends)
         compile_pool_flush(builder->pool);

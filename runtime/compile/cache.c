@@ -37,9 +37,11 @@ static Hash checksum(const char *key, const char *json, size_t length)
     return hash;
 }
 
-bool cache_write_entry(const char *cache, const char *key, const json_t *entry, Error *error)
+bool cache_write_entry(const char *cache, const char *key, const CacheEntry *entry, Error *error)
 {
-    char *json = json_dumps(entry, JSON_COMPACT);
+    json_t *encoded = cache_entry_encode(entry);
+    char *json = json_dumps(encoded, JSON_COMPACT);
+    json_decref(encoded);
     Text contents = {0};
     text_printf(&contents, "%s%s", checksum(key, json, strlen(json)).hex, json);
     const bool ok = write_named(cache, key, &contents, error);
@@ -48,18 +50,22 @@ bool cache_write_entry(const char *cache, const char *key, const json_t *entry, 
     return ok;
 }
 
-json_t *cache_read_entry(const char *cache, const char *key)
+bool cache_read_entry(const char *cache, const char *key, CacheEntry *entry)
 {
     Text contents = {0};
-    json_t *entry = NULL;
+    json_t *encoded = NULL;
     if (read_named(cache, key, MAX_ENTRY_BYTES, &contents) && contents.length > HASH_DIGITS) {
         const char *json = contents.data + HASH_DIGITS;
         const size_t length = contents.length - HASH_DIGITS;
         if (string_starts(contents.data, checksum(key, json, length).hex))
-            entry = json_loadb(json, length, 0, NULL);
+            encoded = json_loadb(json, length, 0, NULL);
     }
     text_free(&contents);
-    return entry;
+    if (!encoded)
+        return false;
+    *entry = cache_entry_decode(encoded);
+    json_decref(encoded);
+    return true;
 }
 
 char *cache_write_binary(const char *cache, const Text *binary, const char *extension, Error *error)

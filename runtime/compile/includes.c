@@ -20,14 +20,16 @@ typedef struct {
 } Walk;
 
 // If the option at `*index` is one of `flags`, returns its value and moves past a separate one.
-static const char *option_value(const json_t *options, size_t *index, const char *const *flags)
+static const char *option_value(const Strings *options, size_t *index, const char *const *flags)
 {
-    const char *option = json_string_value(json_array_get(options, *index));
-    for (; option && *flags; flags++) {
+    const char *option = options->items[*index];
+    for (; *flags; flags++) {
         if (!string_starts(option, *flags))
             continue;
         const char *value = option + strlen(*flags);
-        return *value ? value + strspn(value, "= ") : json_string_value(json_array_get(options, ++*index));
+        return *value                      ? value + strspn(value, "= ")
+               : ++*index < options->count ? options->items[*index]
+                                           : NULL;
     }
     return NULL;
 }
@@ -35,22 +37,21 @@ static const char *option_value(const json_t *options, size_t *index, const char
 static const char *const folder_flags[] = {"-I", "--include-path", "-isystem", "-iquote", NULL};
 static const char *const file_flags[] = {"-include", "--pre-include", "-imacros", NULL};
 
-static void add_option_values(json_t *values, const json_t *options, const char *const *flags)
+static void add_option_values(json_t *values, const Strings *options, const char *const *flags)
 {
-    for (size_t k = 0; k < json_array_size(options); k++) {
+    for (size_t k = 0; k < options->count; k++) {
         const char *value = option_value(options, &k, flags);
         if (value)
             json_array_append_new(values, json_string_nocheck(value));
     }
 }
 
-json_t *includes_other_options(const json_t *unit)
+Strings includes_other_options(const Unit *unit)
 {
-    const json_t *options = json_object_get(unit, "options");
-    json_t *others = json_array();
-    for (size_t k = 0; k < json_array_size(options); k++)
-        if (!option_value(options, &k, folder_flags))
-            json_array_append(others, json_array_get(options, k));
+    Strings others = {0};
+    for (size_t k = 0; k < unit->options.count; k++)
+        if (!option_value(&unit->options, &k, folder_flags) && k < unit->options.count)
+            strings_add(&others, unit->options.items[k]);
     return others;
 }
 
@@ -158,10 +159,11 @@ static void walk_headers(Walk *walk, const char *folder)
     text_free(&pattern);
 }
 
-static Hash walk_all(const json_t *names, json_t *folders, const json_t *own_folders)
+static Hash walk_all(const json_t *names, json_t *folders, const Strings *own_folders)
 {
     Walk walk = {.folders = folders, .user_folders = json_array_size(folders), .seen = json_object()};
-    json_array_extend(folders, (json_t *)own_folders);
+    for (size_t k = 0; k < own_folders->count; k++)
+        json_array_append_new(folders, json_string_nocheck(own_folders->items[k]));
     walk_names(&walk, names, NULL, true);
     for (size_t f = 0; walk.computed && f < walk.user_folders; f++)
         walk_headers(&walk, json_string_value(json_array_get(folders, f)));
@@ -169,20 +171,21 @@ static Hash walk_all(const json_t *names, json_t *folders, const json_t *own_fol
     return walk.hash;
 }
 
-Hash includes_hash(const json_t *unit, const json_t *own_folders, json_t *memo)
+Hash includes_hash(const Unit *unit, const Strings *own_folders, json_t *memo)
 {
-    const json_t *options = json_object_get(unit, "options"), *preludes = json_object_get(unit, "preludes");
+    const Strings *options = &unit->options;
     json_t *names = json_array(), *folders = json_array();
     add_option_values(names, options, file_flags);
     if (json_array_size(names))
         json_array_append_new(folders, json_string(".")); // where compilers look first for such a file
-    for (size_t k = 0; k < json_array_size(preludes); k++)
-        add_names(names, json_string_value(json_array_get(preludes, k)));
-    add_names(names, data_string(unit, "text"));
+    for (size_t k = 0; k < unit->preludes.count; k++)
+        add_names(names, unit->preludes.items[k]);
+    add_names(names, unit->text);
 
     Hash hash = {0};
     if (json_array_size(names)) {
-        json_array_extend(folders, json_object_get(unit, "folders"));
+        for (size_t k = 0; k < unit->folders.count; k++)
+            json_array_append_new(folders, json_string_nocheck(unit->folders.items[k]));
         add_option_values(folders, options, folder_flags);
         Hash question = data_hash(names);
         hash_add_string(&question, data_hash(folders).hex);

@@ -3,10 +3,10 @@
 // written and the contents, never a folder or a time.
 #pragma once
 
-#include "gen/base/data.h"
+#include "gen/unit.h"
 
 // `own_folders` are the compiler's. `memo` is an object of the caller's that saves reading a file twice.
-Hash includes_hash(const json_t *unit, const json_t *own_folders, json_t *memo);
+Hash includes_hash(const Unit *unit, const Strings *own_folders, json_t *memo);
 
-// The unit's options without those that name an include folder. A new reference.
-json_t *includes_other_options(const json_t *unit);
+// The unit's options without those that name an include folder. The caller frees them.
+Strings includes_other_options(const Unit *unit);

@@ -5,10 +5,10 @@
 #include "gen/base/memory.h"
 #include "gen/base/version.h"
 #include "runtime/backend/toolchain.h"
-#include "runtime/compile/crew.h"
 #include "runtime/compile/includes.h"
-#include "runtime/compile/ledger.h"
 #include "runtime/compile/program.h"
+#include "runtime/compile/unit_table.h"
+#include "runtime/compile/workers.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -22,59 +22,61 @@ enum {
 };
 
 // Part of every key. Raise the number when the way a program is put together or measured changes.
-static const char CACHE_FORMAT[] = HEDDLE_VERSION "/1";
+static const char CACHE_FORMAT[] = HEDDLE_VERSION "/2";
 
-// Jobs with one target and family: all that wait for company, or those of one program.
-typedef struct Group {
-    STAILQ_HEAD(, Job) jobs;
+// Compilations with one target and family: all that wait for company, or those of one program.
+typedef struct Batch {
+    STAILQ_HEAD(, Compilation) members;
     size_t count;
     const char *target;
     Hash family;
     bool flushed;
     unsigned kills;
-    STAILQ_ENTRY(Group) link;
-} Group;
-typedef STAILQ_HEAD(Groups, Group) Groups;
+    STAILQ_ENTRY(Batch) link;
+} Batch;
+typedef STAILQ_HEAD(Batches, Batch) Batches;
 
 struct CompilePool {
     CompileOptions options;
-    Crew *crew;
-    Ledger ledger;
-    Groups waiting, programs;
-    Group *open; // the last of `waiting`, while it may still grow
+    Workers *workers;
+    UnitTable table;
+    Batches waiting, programs;
+    Batch *open; // the last of `waiting`, while it may still grow
     const char *target;
-    json_t *targets, *include_memo;
+    Strings targets; // all that `target` has been, for the batches that point to them
+    json_t *include_memo;
     Error failure; // what ended the pool, if anything did
 
-    // The one request for which the caller waits. Its task is an empty group.
-    json_t *answer;
-    Text answer_bytes;
+    // The one request for which the caller waits. Its task is an empty batch.
+    bool answered;
+    CompileReply answer;
 };
 
-static Group *group_new(const char *target)
+static Batch *batch_new(const char *target)
 {
-    Group *group = memory_new(1, sizeof *group);
-    STAILQ_INIT(&group->jobs);
-    group->target = target;
-    return group;
+    Batch *batch = memory_new(1, sizeof *batch);
+    STAILQ_INIT(&batch->members);
+    batch->target = target;
+    return batch;
 }
 
-static Group *group_cut(Group *from, size_t count)
+static Batch *batch_cut(Batch *from, size_t count)
 {
-    Group *front = group_new(from->target);
+    Batch *front = batch_new(from->target);
     for (; front->count < count; front->count++, from->count--) {
-        Job *job = STAILQ_FIRST(&from->jobs);
-        STAILQ_REMOVE_HEAD(&from->jobs, link);
-        STAILQ_INSERT_TAIL(&front->jobs, job, link);
+        Compilation *member = STAILQ_FIRST(&from->members);
+        STAILQ_REMOVE_HEAD(&from->members, link);
+        STAILQ_INSERT_TAIL(&front->members, member, link);
     }
     return front;
 }
 
-static Hash group_key(const Group *group)
+static Hash batch_key(const Batch *batch)
 {
     Hash key = hash_string("program");
-    for (const Job *job = STAILQ_FIRST(&group->jobs); job; job = STAILQ_NEXT(job, link))
-        hash_add_string(&key, job->key.hex);
+    for (const Compilation *member = STAILQ_FIRST(&batch->members); member;
+         member = STAILQ_NEXT(member, link))
+        hash_add_string(&key, member->key.hex);
     return key;
 }
 
@@ -84,170 +86,178 @@ CompilePool *compile_pool_new(const CompileOptions *options, Error *error)
     pool->options = *options;
     pool->options.cache = string_copy(options->cache);
     pool->options.timeout_s = options->timeout_s > 0 ? options->timeout_s : DEFAULT_TIMEOUT_S;
-    ledger_open(&pool->ledger, pool->options.cache);
+    unit_table_open(&pool->table, pool->options.cache);
     STAILQ_INIT(&pool->waiting);
     STAILQ_INIT(&pool->programs);
     pool->target = "";
-    pool->targets = json_object();
     pool->include_memo = json_object();
-    pool->crew = crew_new(&pool->options, error);
-    if (pool->crew)
+    pool->workers = workers_new(&pool->options, error);
+    if (pool->workers)
         return pool;
     compile_pool_free(pool);
     return NULL;
+}
+
+static void cancel(Batch *batch)
+{
+    for (Compilation *member = STAILQ_FIRST(&batch->members), *next; member; member = next) {
+        next = STAILQ_NEXT(member, link);
+        compilation_cancel(member);
+    }
+    free(batch);
+}
+
+void compile_pool_abandon(CompilePool *pool)
+{
+    unit_table_forget_submissions(&pool->table);
+    STAILQ_CONCAT(&pool->programs, &pool->waiting);
+    for (Batch *batch = STAILQ_FIRST(&pool->programs), *next; batch; batch = next) {
+        next = STAILQ_NEXT(batch, link);
+        cancel(batch);
+    }
+    STAILQ_INIT(&pool->programs);
+    pool->open = NULL;
 }
 
 void compile_pool_free(CompilePool *pool)
 {
     if (!pool)
         return;
-    crew_free(pool->crew, free);
-    STAILQ_CONCAT(&pool->programs, &pool->waiting);
-    for (Group *group = STAILQ_FIRST(&pool->programs), *next; group; group = next) {
-        next = STAILQ_NEXT(group, link);
-        free(group);
-    }
-    ledger_close(&pool->ledger);
-    json_decref(pool->targets);
+    workers_free(pool->workers, free);
+    compile_pool_abandon(pool);
+    unit_table_close(&pool->table);
+    strings_free(&pool->targets);
     json_decref(pool->include_memo);
-    json_decref(pool->answer);
-    text_free(&pool->answer_bytes);
+    compile_reply_free(&pool->answer);
     free((char *)pool->options.cache);
     free(pool);
 }
 
 // The parts go ahead of all else, so that a mistake in every unit is found early.
-static void split(CompilePool *pool, Group *group, size_t part_size)
+static void split(CompilePool *pool, Batch *batch, size_t part_size)
 {
-    Groups parts = STAILQ_HEAD_INITIALIZER(parts);
-    while (group->count) {
-        Group *part = group_cut(group, MIN(part_size, group->count));
+    Batches parts = STAILQ_HEAD_INITIALIZER(parts);
+    while (batch->count) {
+        Batch *part = batch_cut(batch, MIN(part_size, batch->count));
         STAILQ_INSERT_TAIL(&parts, part, link);
     }
-    free(group);
+    free(batch);
     STAILQ_CONCAT(&parts, &pool->programs);
     STAILQ_CONCAT(&pool->programs, &parts);
 }
 
-static void settle(CompilePool *pool, Group *group, const json_t *entry, bool cached)
+static bool is_wanted(const Batch *batch)
 {
-    if (!json_object_get(entry, "units") && group->count > 1) {
-        // Halving would wait out the time-out again at every step.
-        split(pool, group, string_equal(data_string(entry, "cause"), "timeout") ? 1 : (group->count + 1) / 2);
-        return;
+    for (const Compilation *member = STAILQ_FIRST(&batch->members); member;
+         member = STAILQ_NEXT(member, link))
+        if (!STAILQ_EMPTY(&member->submissions))
+            return true;
+    return false;
+}
+
+static void settle(CompilePool *pool, Batch *batch, CacheEntry *entry, bool cached)
+{
+    if (batch->count == 1 || cache_entry_is_divisible(entry)) {
+        unit_table_finish(&pool->table, STAILQ_FIRST(&batch->members), entry, cached);
+        free(batch);
+    } else if (!is_wanted(batch)) {
+        cancel(batch);
+    } else {
+        // Halving would wait out a time-out again at every step, and where one unit has variables, most do.
+        split(pool, batch, entry->cause == CAUSE_TIMEOUT || entry->binary ? 1 : (batch->count + 1) / 2);
     }
-    size_t index = 0;
-    for (Job *job = STAILQ_FIRST(&group->jobs); job; job = STAILQ_NEXT(job, link))
-        ledger_finish(&pool->ledger, job, entry, index++, cached);
-    free(group);
 }
 
-// What stands for the reply of a worker that died. It is never cached: the machine may have been at fault.
-static json_t *casualty(const CompilePool *pool, const Reply *reply)
-{
-    const char *compiler = pool->options.backend->compiler->name;
-    if (reply->kind == REPLY_TIMED_OUT)
-        return json_pack("{ssso}", "cause", "timeout", "reason",
-                         json_sprintf("%s did not finish within %g s", compiler, pool->options.timeout_s));
-    return json_pack("{ssso}", "cause", "crash", "reason",
-                     json_sprintf("%s crashed with %s", compiler, reply->end));
-}
-
-static bool handle_reply(void *context, const Reply *reply, Error *error)
+static bool handle_end(void *context, TaskEnd *end, Error *error)
 {
     CompilePool *pool = context;
-    Group *group = reply->task;
-    json_t *entry = reply->message ? json_incref(reply->message) : casualty(pool, reply);
-    bool ok = true;
-    if (!group->count) {
-        pool->answer = json_incref(entry);
-        if (reply->bytes)
-            text_add(&pool->answer_bytes, reply->bytes->data ? reply->bytes->data : "", reply->bytes->length);
-        free(group);
-    } else if (json_object_get(entry, "error")) {
-        ok = data_to_error(json_object_get(entry, "error"), error);
-        free(group);
-    } else if (reply->kind == REPLY_KILLED && group->kills++ < KILL_RETRIES) {
-        STAILQ_INSERT_HEAD(&pool->programs, group, link);
+    Batch *batch = end->task;
+    if (!batch->count) {
+        pool->answered = true;
+        pool->answer = end->reply;
+        end->reply = (CompileReply){0};
+        free(batch);
+    } else if (end->reply.error.kind) {
+        *error = end->reply.error;
+        cancel(batch);
+        return false;
+    } else if (end->status == TASK_KILLED && batch->kills++ < KILL_RETRIES) {
+        STAILQ_INSERT_HEAD(&pool->programs, batch, link);
     } else {
-        settle(pool, group, entry, false);
+        settle(pool, batch, &end->reply.entry, false);
     }
-    json_decref(entry);
-    return ok;
+    return true;
 }
 
-static void send_program(CompilePool *pool, Group *group)
+static void send_program(CompilePool *pool, Batch *batch)
 {
-    json_t *units = json_array(), *keys = json_array();
-    for (const Job *job = STAILQ_FIRST(&group->jobs); job; job = STAILQ_NEXT(job, link)) {
-        json_array_append(units, job->unit);
-        json_array_append_new(keys, json_string(job->key.hex));
+    const Unit *units[MAX_BATCH];
+    CompileRequest request = {.kind = REQUEST_BINARY,
+                              .parts = memory_new(batch->count, sizeof(ProgramPart)),
+                              .place = program_place(&STAILQ_FIRST(&batch->members)->unit)};
+    for (const Compilation *member = STAILQ_FIRST(&batch->members); member;
+         member = STAILQ_NEXT(member, link)) {
+        units[request.part_count] = &member->unit;
+        request.parts[request.part_count++] = (ProgramPart){member->key, member->unit.entries.count};
     }
-    Text text = {0};
-    json_t *request = program_join(units, &text);
-    json_object_set_new(request, "target", json_string(group->target));
-    json_object_set_new(request, "keys", keys);
-    json_object_set_new(request, "place", json_string(ledger_place(json_array_get(units, 0)).hex));
+    request.program = program_join(units, request.part_count, batch->target);
     if (pool->options.reproducible)
-        json_object_set_new(request, "program_key", json_string(group_key(group).hex));
+        request.program_key = batch_key(batch);
     // A batch that is merely slow gets split as well, which changes the bytes; a build waits longer for it.
     const double timeout_s =
-        pool->options.timeout_s * (pool->options.reproducible && group->count > 1 ? 3 : 1);
-    crew_assign(pool->crew, request, &text, timeout_s, group);
-    json_decref(request);
-    json_decref(units);
-    text_free(&text);
+        pool->options.timeout_s * (pool->options.reproducible && batch->count > 1 ? 3 : 1);
+    workers_assign(pool->workers, &request, timeout_s, batch);
+    compile_request_free(&request);
 }
 
 // How many of the first waiting units make the next program; 0 while they should wait for more.
-static size_t next_batch_size(const CompilePool *pool, const Group *group)
+static size_t next_batch_size(const CompilePool *pool, const Batch *batch)
 {
-    const int64_t preferred = data_integer(crew_about(pool->crew), "batch_units");
+    const unsigned preferred = workers_compiler(pool->workers)->batch_units;
     const size_t full = preferred > 0 ? (size_t)MIN(preferred, MAX_BATCH) : USUAL_BATCH;
-    if (group == pool->open && !group->flushed)
-        return group->count >= full ? full : 0;
-    const size_t free_workers = crew_idle(pool->crew) + crew_starting(pool->crew);
+    if (batch == pool->open && !batch->flushed)
+        return batch->count >= full ? full : 0;
+    const size_t free_workers = workers_idle(pool->workers) + workers_starting(pool->workers);
     const size_t shares = pool->options.reproducible ? 1 : MAX(free_workers, 1);
-    return MIN(full, (group->count + shares - 1) / shares);
+    return MIN(full, (batch->count + shares - 1) / shares);
 }
 
-static Group *next_program(CompilePool *pool)
+static Batch *next_program(CompilePool *pool)
 {
-    Group *group = STAILQ_FIRST(&pool->programs);
-    if (group) {
+    Batch *batch = STAILQ_FIRST(&pool->programs);
+    if (batch) {
         STAILQ_REMOVE_HEAD(&pool->programs, link);
-        return group;
+        return batch;
     }
-    group = STAILQ_FIRST(&pool->waiting);
-    const size_t size = group ? next_batch_size(pool, group) : 0;
+    batch = STAILQ_FIRST(&pool->waiting);
+    const size_t size = batch ? next_batch_size(pool, batch) : 0;
     if (!size)
         return NULL;
-    Group *program = group_cut(group, size);
-    if (!group->count) {
+    Batch *program = batch_cut(batch, size);
+    if (!batch->count) {
         STAILQ_REMOVE_HEAD(&pool->waiting, link);
-        pool->open = pool->open == group ? NULL : pool->open;
-        free(group);
+        pool->open = pool->open == batch ? NULL : pool->open;
+        free(batch);
     }
     return program;
 }
 
 static void dispatch(CompilePool *pool)
 {
-    for (Group *group; crew_idle(pool->crew) && (group = next_program(pool));) {
-        json_t *entry = NULL;
-        if (pool->options.reproducible)
-            entry = ledger_recall(&pool->ledger, group_key(group).hex, STAILQ_FIRST(&group->jobs)->unit);
-        if (entry)
-            settle(pool, group, entry, true);
+    for (Batch *batch; workers_idle(pool->workers) && (batch = next_program(pool));) {
+        CacheEntry entry = {0};
+        if (pool->options.reproducible &&
+            unit_table_recall(&pool->table, batch_key(batch), &STAILQ_FIRST(&batch->members)->unit, &entry))
+            settle(pool, batch, &entry, true);
         else
-            send_program(pool, group);
-        json_decref(entry);
+            send_program(pool, batch);
+        cache_entry_free(&entry);
     }
 }
 
 static bool collect(CompilePool *pool, int wait_ms, Error *error)
 {
-    if (!pool->failure.kind && crew_collect(pool->crew, wait_ms, handle_reply, pool, &pool->failure))
+    if (!pool->failure.kind && workers_collect(pool->workers, wait_ms, handle_end, pool, &pool->failure))
         return true;
     *error = pool->failure;
     return false;
@@ -261,42 +271,41 @@ bool compile_pool_pump(CompilePool *pool, Error *error)
     return true;
 }
 
-const json_t *compile_pool_about(CompilePool *pool, Error *error)
+const CompilerInfo *compile_pool_about(CompilePool *pool, Error *error)
 {
-    while (!crew_about(pool->crew))
+    while (!workers_compiler(pool->workers))
         if (!collect(pool, WAIT_MS, error))
             return NULL;
-    return crew_about(pool->crew);
+    return workers_compiler(pool->workers);
 }
 
-// Takes `request`, and leaves the reply's bytes in `answer_bytes`.
-static bool ask(CompilePool *pool, json_t *request, const Text *text, double timeout_s, Error *error)
+// Frees `request`, and leaves the reply in `answer`.
+static bool ask(CompilePool *pool, CompileRequest *request, Error *error)
 {
+    compile_reply_free(&pool->answer);
+    pool->answered = false;
     bool ok = true;
-    while (ok && !crew_idle(pool->crew))
+    while (ok && !workers_idle(pool->workers))
         ok = collect(pool, WAIT_MS, error);
+    const double timeout_s = request->kind == REQUEST_LISTING ? pool->options.timeout_s : DEFAULT_TIMEOUT_S;
     if (ok)
-        crew_assign(pool->crew, request, text, timeout_s, group_new(NULL));
-    while (ok && !pool->answer)
+        workers_assign(pool->workers, request, timeout_s, batch_new(NULL));
+    compile_request_free(request);
+    while (ok && !pool->answered)
         ok = collect(pool, WAIT_MS, error);
-    json_t *answer = pool->answer;
-    pool->answer = NULL;
-    if (ok && json_object_get(answer, "error"))
-        ok = data_to_error(json_object_get(answer, "error"), error);
-    else if (ok && json_object_get(answer, "cause"))
-        ok = error_cause(error, cause_named(data_string(answer, "cause")), "%s",
-                         data_string(answer, "reason"));
-    json_decref(answer);
-    json_decref(request);
-    return ok;
+    if (ok && pool->answer.error.kind) {
+        *error = pool->answer.error;
+        return false;
+    }
+    const CacheEntry *lost = &pool->answer.entry;
+    return ok && (!lost->cause || error_cause(error, lost->cause, "%s", lost->reason));
 }
 
 // Whether the compiler lists the target; with `suffixed`, perhaps with features after the listed name.
-static bool is_listed(const json_t *about, const char *target, bool suffixed)
+static bool is_listed(const CompilerInfo *about, const char *target, bool suffixed)
 {
-    const json_t *known = json_object_get(about, "targets");
-    for (size_t k = 0; k < json_array_size(known); k++) {
-        const char *name = json_string_value(json_array_get(known, k));
+    for (size_t k = 0; k < about->targets.count; k++) {
+        const char *name = about->targets.items[k];
         if (string_starts(target, name) &&
             (suffixed ? !isdigit((unsigned char)target[strlen(name)]) : !target[strlen(name)]))
             return true;
@@ -308,78 +317,79 @@ static bool is_listed(const json_t *about, const char *target, bool suffixed)
 // neither machine code nor resource use, so it will not do for a build or a listing.
 static bool require_listed(const CompilePool *pool, const char *target, Error *error)
 {
-    const json_t *about = crew_about(pool->crew);
+    const CompilerInfo *about = workers_compiler(pool->workers);
     return is_listed(about, target, true) ||
-           toolchain_unknown_target(pool->options.backend->compiler->name, target,
-                                    json_object_get(about, "targets"), error);
+           toolchain_unknown_target(pool->options.backend->compiler->name, target, &about->targets, error);
 }
 
 bool compile_pool_target(CompilePool *pool, const char *target, Error *error)
 {
-    const json_t *about = compile_pool_about(pool, error);
+    const CompilerInfo *about = compile_pool_about(pool, error);
     if (!about || (pool->options.reproducible && !require_listed(pool, target, error)))
         return false;
-    if (!json_object_get(pool->targets, target)) {
-        if (!is_listed(about, target, false) &&
-            !ask(pool, json_pack("{so}", "check", data_new_string(target)), &(Text){0}, DEFAULT_TIMEOUT_S,
-                 error))
-            return false;
-        json_object_set_new(pool->targets, target, json_string(target));
-    }
-    pool->target = data_string(pool->targets, target);
+    if (!strings_contain(&pool->targets, target) && !is_listed(about, target, false) &&
+        !ask(pool, &(CompileRequest){.kind = REQUEST_CHECK_TARGET, .program.target = string_copy(target)},
+             error))
+        return false;
+    if (!pool->targets.count || !string_equal(pool->target, target))
+        strings_add(&pool->targets, target);
+    pool->target = pool->targets.items[pool->targets.count - 1];
     return true;
 }
 
-Hash compile_pool_key(CompilePool *pool, const json_t *unit)
+Hash compile_pool_key(CompilePool *pool, const Unit *unit)
 {
     Error kept_in_pool;
-    const json_t *about = compile_pool_about(pool, &kept_in_pool);
-    const bool line_info = data_flag(unit, "line_info");
-    const char *name = data_string(unit, "name");
-    json_t *settings = json_pack(
-        "[ssssbbsoO?O?s]", CACHE_FORMAT, pool->options.backend->compiler->name, data_string(about, "version"),
-        pool->target, data_flag(unit, "plain"), line_info, line_info ? name : path_name(name),
-        includes_other_options(unit), json_object_get(unit, "entries"), json_object_get(unit, "symbols"),
-        includes_hash(unit, json_object_get(about, "folders"), pool->include_memo).hex);
-    Hash key = data_hash(settings);
-    json_decref(settings);
-    const json_t *preludes = json_object_get(unit, "preludes");
-    for (size_t k = 0; k < json_array_size(preludes); k++)
-        hash_add_string(&key, json_string_value(json_array_get(preludes, k)));
-    hash_add_string(&key, data_string(unit, "text"));
+    const CompilerInfo *about = compile_pool_about(pool, &kept_in_pool);
+    if (!about)
+        return (Hash){0};
+    Hash key = hash_string(CACHE_FORMAT);
+    hash_add_string(&key, pool->options.backend->compiler->name);
+    hash_add_string(&key, about->version);
+    hash_add_string(&key, pool->target);
+    hash_add(&key, (const bool[]){unit->plain, unit->line_info}, 2);
+    hash_add_string(&key, unit->line_info ? unit->name : path_name(unit->name));
+    Strings options = includes_other_options(unit);
+    hash_add_strings(&key, &options);
+    strings_free(&options);
+    hash_add_strings(&key, &unit->entries);
+    hash_add_strings(&key, &unit->symbols);
+    hash_add_string(&key, includes_hash(unit, &about->folders, pool->include_memo).hex);
+    hash_add_strings(&key, &unit->preludes);
+    hash_add_string(&key, unit->text);
     return key;
 }
 
-static Group *group_for(CompilePool *pool, const json_t *unit)
+static Batch *batch_for(CompilePool *pool, const Unit *unit)
 {
     const bool alone = program_needs_own(unit);
     const Hash family = program_family(unit);
-    Group *group = pool->open;
-    if (!alone && group && group->target == pool->target && string_equal(group->family.hex, family.hex))
-        return group;
-    group = group_new(pool->target);
-    group->family = family;
-    Groups *queue = alone ? &pool->programs : &pool->waiting;
-    STAILQ_INSERT_TAIL(queue, group, link);
-    pool->open = alone ? pool->open : group;
-    return group;
+    Batch *batch = pool->open;
+    if (!alone && batch && batch->target == pool->target && string_equal(batch->family.hex, family.hex))
+        return batch;
+    batch = batch_new(pool->target);
+    batch->family = family;
+    Batches *queue = alone ? &pool->programs : &pool->waiting;
+    STAILQ_INSERT_TAIL(queue, batch, link);
+    pool->open = alone ? pool->open : batch;
+    return batch;
 }
 
-void compile_pool_submit(CompilePool *pool, json_t *unit, void *tag)
+void compile_pool_submit(CompilePool *pool, const Unit *unit, void *tag)
 {
-    Job *job = ledger_claim(&pool->ledger, compile_pool_key(pool, unit), unit, tag);
-    if (!job)
+    Compilation *member = unit_table_submit(&pool->table, compile_pool_key(pool, unit), tag);
+    if (!member)
         return;
-    json_t *entry = pool->options.reproducible ? NULL : ledger_recall(&pool->ledger, job->key.hex, unit);
-    if (entry) {
-        ledger_finish(&pool->ledger, job, entry, 0, true);
-        json_decref(entry);
+    CacheEntry entry;
+    if (!pool->options.reproducible && unit_table_recall(&pool->table, member->key, unit, &entry)) {
+        unit_table_finish(&pool->table, member, &entry, true);
         return;
     }
-    Group *group = group_for(pool, unit);
-    STAILQ_INSERT_TAIL(&group->jobs, job, link);
-    group->count++;
-    if (group != pool->open)
+    member->unit = unit_copy(unit);
+    Batch *batch = batch_for(pool, unit);
+    STAILQ_INSERT_TAIL(&batch->members, member, link);
+    batch->count++;
+    if (batch != pool->open)
         dispatch(pool);
 }
 
@@ -395,29 +405,24 @@ void compile_pool_flush(CompilePool *pool)
 
 size_t compile_pool_watch(const CompilePool *pool, struct pollfd *watched)
 {
-    return crew_watch(pool->crew, watched);
+    return workers_watch(pool->workers, watched);
 }
 
 const Compiled *compile_pool_take(CompilePool *pool, void **tag)
 {
-    return ledger_take(&pool->ledger, tag);
+    return unit_table_take(&pool->table, tag);
 }
 
-char *compile_pool_listing(CompilePool *pool, json_t *unit, const char *emit, Error *error)
+char *compile_pool_listing(CompilePool *pool, const Unit *unit, const char *emit, Error *error)
 {
     if (!compile_pool_about(pool, error) || !require_listed(pool, pool->target, error))
         return NULL;
-    Text text = {0};
-    json_t *units = json_pack("[O]", unit), *request = program_join(units, &text);
-    json_object_set_new(request, "target", json_string(pool->target));
-    json_object_set_new(request, "emit", json_string(emit));
-    const bool ok = ask(pool, request, &text, pool->options.timeout_s, error);
-    json_decref(units);
-    text_free(&text);
-    return ok ? text_take(&pool->answer_bytes) : NULL;
+    CompileRequest request = {.kind = REQUEST_LISTING, .program = program_join(&unit, 1, pool->target)};
+    request.program.emit = string_equal(emit, "ptx") ? EMIT_PTX : EMIT_ASM;
+    return ask(pool, &request, error) ? text_take(&pool->answer.listing) : NULL;
 }
 
 CompileCounts compile_pool_counts(const CompilePool *pool)
 {
-    return pool->ledger.counts;
+    return pool->table.counts;
 }

@@ -1,14 +1,9 @@
 // The compile pool: units in, binaries out, through worker processes and a content-addressed cache.
 // It belongs to the main process, never blocks unless asked to, and loads no vendor library.
-//
-// A unit is plain data from gen/:
-//   preludes  texts that go first; a program holds each distinct one once
-//   text      the kernels. In a batch it is wrapped in a namespace, and its entries are renamed by macros
-//   name      the file name that the compiler's messages give for `text`, whose first line is line 1
-//   entries, symbols, options, folders, plain, line_info   as in Program
-//   alone     true if it must not share a program
+// In a batch, a unit's text is wrapped in a namespace, and its entries are renamed by macros.
 #pragma once
 
+#include "gen/unit.h"
 #include "runtime/backend/backend.h"
 
 #include <poll.h>
@@ -31,8 +26,12 @@ typedef struct {
     bool ok, cached;
     Cause cause; // if not: CAUSE_COMPILE, _LIMIT, _UNSUPPORTED, _CRASH or _TIMEOUT
     const char *reason;
-    const char *binary;        // the file in the cache, which may hold other units' kernels too
-    json_t *kernels, *symbols; // as in Output, for this unit's entries and symbols
+    const char *binary; // the file in the cache, which may hold other units' kernels too
+
+    // As in ModuleInfo, for this unit alone. A unit with variables has its binary to itself.
+    const KernelInfo *kernels;
+    size_t kernel_count;
+    Strings symbols, variables;
 } Compiled;
 
 typedef struct {
@@ -45,17 +44,21 @@ typedef struct CompilePool CompilePool;
 CompilePool *compile_pool_new(const CompileOptions *options, Error *error);
 void compile_pool_free(CompilePool *pool);
 
-// Waits for the compiler's `about` (see Compiler.open), which the pool owns.
-const json_t *compile_pool_about(CompilePool *pool, Error *error);
+// Waits until the compiler is loaded. The pool owns the result.
+const CompilerInfo *compile_pool_about(CompilePool *pool, Error *error);
 
 // Sets the target of the units submitted from now on, after checking it with the compiler.
 bool compile_pool_target(CompilePool *pool, const char *target, Error *error);
 
 // Covers the text, all that it includes, the options, the target and the compiler's version.
-Hash compile_pool_key(CompilePool *pool, const json_t *unit);
+Hash compile_pool_key(CompilePool *pool, const Unit *unit);
 
 // Each submission comes back from compile_pool_take once, with its tag. Units with one key compile once.
-void compile_pool_submit(CompilePool *pool, json_t *unit, void *tag);
+// The pool copies what it keeps.
+void compile_pool_submit(CompilePool *pool, const Unit *unit, void *tag);
+
+// Forgets every submission not yet taken. What a worker has begun still reaches the cache.
+void compile_pool_abandon(CompilePool *pool);
 
 // Says that no more units come for now: what waits for a batch to fill is shared among the workers.
 void compile_pool_flush(CompilePool *pool);
@@ -71,7 +74,7 @@ bool compile_pool_pump(CompilePool *pool, Error *error);
 const Compiled *compile_pool_take(CompilePool *pool, void **tag);
 
 // Waits for one unit's listing ("ptx" or "asm"). The caller frees it.
-char *compile_pool_listing(CompilePool *pool, json_t *unit, const char *emit, Error *error);
+char *compile_pool_listing(CompilePool *pool, const Unit *unit, const char *emit, Error *error);
 
 CompileCounts compile_pool_counts(const CompilePool *pool);
 

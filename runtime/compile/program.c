@@ -1,29 +1,25 @@
 #include "runtime/compile/program.h"
 
-#include "gen/base/memory.h"
+#include "gen/base/key_set.h"
 
-static const char *const shared_fields[] = {"options", "folders", "plain", "line_info"};
-
-static json_t *shared_part(const json_t *unit)
+Hash program_family(const Unit *unit)
 {
-    json_t *part = json_object();
-    for (size_t k = 0; k < COUNT_OF(shared_fields); k++)
-        json_object_set(part, shared_fields[k], json_object_get(unit, shared_fields[k]));
-    return part;
-}
-
-Hash program_family(const json_t *unit)
-{
-    json_t *part = shared_part(unit);
-    const Hash hash = data_hash(part);
-    json_decref(part);
+    Hash hash = hash_bytes((const bool[]){unit->plain, unit->line_info}, 2);
+    hash_add_strings(&hash, &unit->options);
+    hash_add_strings(&hash, &unit->folders);
     return hash;
 }
 
-bool program_needs_own(const json_t *unit)
+Hash program_place(const Unit *unit)
 {
-    return data_flag(unit, "alone") || data_flag(unit, "plain") ||
-           json_array_size(json_object_get(unit, "symbols")) > 0;
+    Hash place = program_family(unit);
+    hash_add_string(&place, unit->name);
+    return place;
+}
+
+bool program_needs_own(const Unit *unit)
+{
+    return unit->alone || unit->plain || unit->symbols.count > 0;
 }
 
 static void add_file(Text *text, const char *name, const char *contents)
@@ -37,57 +33,47 @@ static void add_file(Text *text, const char *name, const char *contents)
         text_append(text, "\n");
 }
 
-static void add_preludes(Text *text, const json_t *units)
+static void add_preludes(Text *text, const Unit *const *units, size_t count)
 {
-    json_t *added = json_object();
-    for (size_t u = 0; u < json_array_size(units); u++) {
-        const json_t *preludes = json_object_get(json_array_get(units, u), "preludes");
-        for (size_t k = 0; k < json_array_size(preludes); k++) {
-            const char *prelude = json_string_value(json_array_get(preludes, k));
-            const Hash hash = hash_string(prelude);
-            if (!json_object_get(added, hash.hex))
-                add_file(text, "prelude", prelude);
-            json_object_set(added, hash.hex, json_true());
-        }
-    }
-    json_decref(added);
+    KeySet added = {0};
+    for (size_t u = 0; u < count; u++)
+        for (size_t k = 0; k < units[u]->preludes.count; k++)
+            if (key_set_add(&added, units[u]->preludes.items[k], NULL))
+                add_file(text, "prelude", units[u]->preludes.items[k]);
+    key_set_free(&added);
 }
 
 // A namespace keeps the helpers of units apart, but extern "C" names ignore it.
-static void add_wrapped(Text *text, const json_t *unit, size_t place, json_t *renamed)
+static void add_wrapped(Text *text, const Unit *unit, size_t place, Strings *renamed)
 {
-    const json_t *entries = json_object_get(unit, "entries");
-    for (size_t k = 0; k < json_array_size(entries); k++) {
-        const char *entry = json_string_value(json_array_get(entries, k));
-        json_t *name = json_sprintf("%s_u%zu", entry, place);
-        text_printf(text, "#define %s %s\n", entry, json_string_value(name));
-        json_array_append_new(renamed, name);
+    for (size_t k = 0; k < unit->entries.count; k++) {
+        strings_printf(renamed, "%s_u%zu", unit->entries.items[k], place);
+        text_printf(text, "#define %s %s\n", unit->entries.items[k], renamed->items[renamed->count - 1]);
     }
     text_printf(text, "namespace hd_unit_%zu {\n", place);
-    add_file(text, data_string(unit, "name"), data_string(unit, "text"));
+    add_file(text, unit->name, unit->text);
     text_append(text, "}\n");
-    for (size_t k = 0; k < json_array_size(entries); k++)
-        text_printf(text, "#undef %s\n", json_string_value(json_array_get(entries, k)));
+    for (size_t k = 0; k < unit->entries.count; k++)
+        text_printf(text, "#undef %s\n", unit->entries.items[k]);
 }
 
-json_t *program_join(const json_t *units, Text *text)
+Program program_join(const Unit *const *units, size_t count, const char *target)
 {
-    const json_t *first = json_array_get(units, 0);
-    json_t *program = shared_part(first), *entries = json_array(), *counts = json_array();
-    add_preludes(text, units);
-    for (size_t u = 0; u < json_array_size(units); u++) {
-        const json_t *unit = json_array_get(units, u);
-        json_t *own = json_object_get(unit, "entries");
-        json_array_append_new(counts, json_integer((json_int_t)json_array_size(own)));
-        if (json_array_size(units) > 1) {
-            add_wrapped(text, unit, u, entries);
-        } else {
-            add_file(text, data_string(unit, "name"), data_string(unit, "text"));
-            json_array_extend(entries, own);
-        }
+    const Unit *first = units[0];
+    Program program = {.target = string_copy(target),
+                       .symbols = strings_copy(&first->symbols),
+                       .options = strings_copy(&first->options),
+                       .folders = strings_copy(&first->folders),
+                       .plain = first->plain,
+                       .line_info = first->line_info};
+    Text text = {0};
+    add_preludes(&text, units, count);
+    if (count == 1) {
+        add_file(&text, first->name, first->text);
+        program.entries = strings_copy(&first->entries);
     }
-    json_object_set_new(program, "entries", entries);
-    json_object_set_new(program, "counts", counts);
-    json_object_set(program, "symbols", json_object_get(first, "symbols"));
+    for (size_t u = 0; count > 1 && u < count; u++)
+        add_wrapped(&text, units[u], u, &program.entries);
+    program.text = text_take(&text);
     return program;
 }

@@ -1,14 +1,17 @@
 // Joins units into one program for the compiler.
 #pragma once
 
-#include "gen/base/data.h"
+#include "gen/unit.h"
+#include "runtime/backend/compiler.h"
 
 // Equal for the units that may share a program.
-Hash program_family(const json_t *unit);
+Hash program_family(const Unit *unit);
 
-bool program_needs_own(const json_t *unit); // whether the unit must have a program to itself
+// Equal for the units whose messages from the compiler name the same paths.
+Hash program_place(const Unit *unit);
 
-// Appends the program to `text`, and returns the other fields of a Program. `counts` says how many of the
-// entries are each unit's. A unit that stands alone keeps its own names, so messages about it never depend on
-// its place in a batch.
-json_t *program_join(const json_t *units, Text *text);
+bool program_needs_own(const Unit *unit); // whether the unit must have a program to itself
+
+// A program that owns all that it points to. A unit that stands alone keeps its own names, so messages about
+// it never depend on its place in a batch.
+Program program_join(const Unit *const *units, size_t count, const char *target);

@@ -1,6 +1,6 @@
 #include "runtime/process/worker.h"
 
-#include "gen/base/clock.h"
+#include "gen/base/deadline.h"
 #include "gen/base/memory.h"
 
 #include <errno.h>
@@ -155,11 +155,12 @@ json_t *channel_receive(int channel, Text *bytes)
 
 bool channel_ready(int channel, double timeout_s)
 {
-    const double deadline_s = clock_now_s() + timeout_s;
+    Deadline deadline = deadline_after(timeout_s);
     struct pollfd wanted = {.fd = channel, .events = POLLIN};
-    int ready;
-    do
-        ready = poll(&wanted, 1, (int)ceil(fmax(0, fmin(deadline_s - clock_now_s(), 1e6)) * 1e3));
-    while (ready < 0 && errno == EINTR);
-    return ready > 0;
+    do {
+        const double wait_s = fmax(0, fmin(deadline.left_s, DEADLINE_LONGEST_GAP_S / 2));
+        if (poll(&wanted, 1, (int)ceil(wait_s * 1e3)) > 0)
+            return true;
+    } while (!deadline_passed(&deadline));
+    return false;
 }

@@ -35,5 +35,5 @@ void worker_enter(void);
 bool channel_send(int channel, const json_t *message, const void *bytes, size_t length);
 json_t *channel_receive(int channel, Text *bytes);
 
-// Whether a message, or the end of the channel, arrives within the time.
+// Whether a message, or the end of the channel, arrives within the time, counted as by a Deadline.
 bool channel_ready(int channel, double timeout_s);

@@ -45,33 +45,31 @@ void job_free(Sweep *sweep, Job *job)
 
 static void submit(Sweep *sweep, Job *job)
 {
-    job->units_pending = job->unit_count = json_array_size(json_object_get(job->variant.plan->json, "units"));
+    job->units_pending = job->unit_count = job->variant.plan->unit_count;
     job->units = memory_new(job->unit_count, sizeof *job->units);
     for (size_t k = 0; k < job->unit_count; k++) {
         job->units[k].job = job;
-        compile_pool_submit(sweep->settings->pool, job_unit(job, k), &job->units[k]);
+        compile_pool_submit(sweep->settings->pool, &job->variant.plan->units[k], &job->units[k]);
     }
 }
 
 void job_start_tools(Sweep *sweep)
 {
     Job *job = job_new(sweep, JOB_TOOLS, NULL);
-    json_t *units = json_array();
-    job->variant.plan = memory_new(1, sizeof(Plan));
-    job->variant.plan->json = json_pack("{s:o}", "units", units);
+    Plan *plan = job->variant.plan = memory_new(1, sizeof(Plan));
+    plan->units = memory_new(TOOL_FILES, sizeof(Unit));
     for (unsigned file = 0; file < TOOL_FILES; file++) {
-        json_t *unit = spec_render(sweep->settings->spec, tool_files[file], sweep->error);
-        if (json_array_append_new(units, unit) != 0) {
+        Unit *unit = &plan->units[plan->unit_count++];
+        if (!spec_render(sweep->settings->spec, tool_files[file], unit, sweep->error)) {
             sweep->failed = true;
             return;
         }
-        json_object_set_new(unit, "alone", json_true());
+        unit->alone = true;
         if (sweep->settings->clients[0].backend->emulated)
-            json_array_append_new(json_object_get(unit, "options"), json_string("-O2"));
+            strings_add(&unit->options, "-O2");
         for (size_t tool = 0; tool < TOOL_COUNT; tool++)
             if (tool_sources[tool].file == file)
-                json_array_append_new(json_object_get(unit, "entries"),
-                                      json_string(tool_sources[tool].entry));
+                strings_add(&unit->entries, tool_sources[tool].entry);
     }
     submit(sweep, job);
 }
@@ -86,10 +84,9 @@ static void finish_tools(Sweep *sweep, Job *job)
         sweep->failed =
             !compiled->ok && !error_set(sweep->error, ERROR_MISSING,
                                         "the runtime's own kernels do not compile: %s", compiled->reason);
-        const json_t *kernel = json_array_get(compiled->kernels, taken[file]++);
-        json_array_append_new(sweep->tools,
-                              json_pack("{s:o, s:s}", "binary", data_new_string(compiled->binary), "symbol",
-                                        data_string(kernel, "symbol")));
+        const char *symbol = compiled->ok ? compiled->kernels[taken[file]++].symbol : "";
+        json_array_append_new(sweep->tools, json_pack("{s:o, s:s}", "binary",
+                                                      data_new_string(compiled->binary), "symbol", symbol));
     }
     job_free(sweep, job);
 }
@@ -109,7 +106,7 @@ static void make_keys(Sweep *sweep, Job *job)
     hash_json(&job->data_key, job->variant.case_values);
     Hash key = sweep->conditions;
     for (size_t k = 0; k < json_array_size(json_object_get(plan, "units")); k++) {
-        const Hash unit_key = compile_pool_key(sweep->settings->pool, job_unit(job, k));
+        const Hash unit_key = compile_pool_key(sweep->settings->pool, &job->variant.plan->units[k]);
         const bool own = *data_string(job_unit(job, k), "banner") != '\0';
         hash_add_string(own ? &key : &job->data_key, unit_key.hex);
     }
@@ -163,6 +160,9 @@ static void keep_line_information(const Sweep *sweep, Job *job)
     json_object_update_new(unit, json_pack("{s:o, s:o, s:[], s:s, s:b, s:b}", "text", data_new_string(source),
                                            "name", data_new_string(absolute ? absolute : path), "preludes",
                                            "origins", "", "line_info", true, "alone", true));
+    unit_free(job->variant.plan->units);
+    job->variant.plan->units[0] = unit_decode(unit);
+    job->variant.plan->units[0].line_info = true;
     free(absolute);
     free(path);
     free(source);

@@ -2,63 +2,33 @@
 
 #include "gen/base/file.h"
 #include "gen/base/memory.h"
+#include "runtime/compile/arguments.h"
 
 #include <string.h>
 
 enum { FIRST_SAMPLES = 3 };
 
-static const json_t *kernel_of(const Job *job, const json_t *step)
+static const KernelInfo *kernel_of(const Job *job, const Step *step)
 {
-    return json_array_get(job->units[data_integer(step, "unit")].compiled->kernels,
-                          (size_t)data_integer(step, "entry"));
-}
-
-static bool is_launch(const json_t *step)
-{
-    return string_equal(data_string(step, "op"), "launch");
-}
-
-static size_t argument_bytes(const json_t *argument)
-{
-    return json_object_get(argument, "bytes")     ? strlen(data_string(argument, "bytes")) / 2
-           : json_object_get(argument, "grid_of") ? sizeof(uint32_t)
-                                                  : sizeof(uint64_t);
-}
-
-static bool arguments_fit(const Job *job, const json_t *step, Error *error)
-{
-    const json_t *arguments = json_object_get(step, "args");
-    const json_t *sizes = json_object_get(kernel_of(job, step), "parameter_bytes");
-    const json_t *entries = json_object_get(job_unit(job, (size_t)data_integer(step, "unit")), "entries");
-    const char *entry = json_string_value(json_array_get(entries, (size_t)data_integer(step, "entry")));
-    const int name_length = (int)strcspn(entry, "<"); // template arguments differ between variants
-    if (sizes && json_array_size(sizes) != json_array_size(arguments))
-        return error_set(error, ERROR_USAGE, "the kernel %.*s has %zu parameters, and is given %zu arguments",
-                         name_length, entry, json_array_size(sizes), json_array_size(arguments));
-    for (size_t k = 0; k < json_array_size(sizes); k++) {
-        const json_t *argument = json_array_get(arguments, k);
-        const size_t wanted = (size_t)json_integer_value(json_array_get(sizes, k));
-        if (wanted != argument_bytes(argument))
-            return error_set(
-                error, ERROR_USAGE,
-                "parameter %zu of the kernel %.*s has a size of %zu bytes, and the argument %s%s has %zu",
-                k + 1, name_length, entry, wanted, data_string(argument, "name"),
-                data_string(argument, "buffer"), argument_bytes(argument));
-    }
-    return true;
+    return &job->units[step->unit].compiled->kernels[step->entry];
 }
 
 static bool all_arguments_fit(const Job *job, Error *error)
 {
-    const json_t *data = json_object_get(job->variant.plan->json, "data");
-    const json_t *lists[] = {json_object_get(job->variant.plan->json, "steps"),
-                             json_object_get(data, "setup"), json_object_get(data, "reference")};
-    for (size_t list = 0; list < COUNT_OF(lists); list++)
-        for (size_t k = 0; k < json_array_size(lists[list]); k++)
-            if (is_launch(json_array_get(lists[list], k)) &&
-                !arguments_fit(job, json_array_get(lists[list], k), error))
-                return false;
-    return true;
+    const Plan *plan = job->variant.plan;
+    const Steps lists[] = {plan->steps, plan->setup, plan->reference};
+    Strings warnings = {0};
+    bool ok = true;
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        for (size_t k = 0; ok && k < lists[list].count; k++) {
+            const Step *step = &lists[list].items[k];
+            ok = step->kind != STEP_LAUNCH ||
+                 arguments_fit(step, plan->units[step->unit].entries.items[step->entry], kernel_of(job, step),
+                               &warnings, error);
+        }
+    }
+    strings_free(&warnings);
+    return ok;
 }
 
 bool job_compiled_well(const Sweep *sweep, const Job *job, Result *verdict)
@@ -85,31 +55,21 @@ bool job_compiled_well(const Sweep *sweep, const Job *job, Result *verdict)
     return false;
 }
 
-static void take_most(int *most, const json_t *kernel, const char *name)
-{
-    if (json_object_get(kernel, name))
-        *most = MAX(*most, (int)data_integer(kernel, name));
-}
-
 // A variant of several kernels reports the most that any of them needs.
 void job_note_machine_code(Sweep *sweep, Job *job)
 {
     Result *result = job->result;
     Hash code = {0};
-    size_t index;
-    json_t *step;
-    json_array_foreach(json_object_get(job->variant.plan->json, "steps"), index, step)
-    {
-        if (!is_launch(step))
+    for (size_t k = 0; k < job->variant.plan->steps.count; k++) {
+        const Step *step = &job->variant.plan->steps.items[k];
+        if (step->kind != STEP_LAUNCH)
             continue;
-        const json_t *kernel = kernel_of(job, step);
-        const bool known = *data_string(kernel, "code_hash") != '\0';
-        hash_add_string(&code, known ? data_string(kernel, "code_hash") : job->variant.id);
-        take_most(&result->registers, kernel, "registers");
-        take_most(&result->spill_bytes, kernel, "spill_bytes");
-        if (json_object_get(kernel, "shared_bytes"))
-            result->shared_bytes = MAX(result->shared_bytes, (int)(data_integer(kernel, "shared_bytes") +
-                                                                   data_integer(step, "shared")));
+        const KernelInfo *kernel = kernel_of(job, step);
+        hash_add_string(&code, *kernel->code_hash.hex ? kernel->code_hash.hex : job->variant.id);
+        result->registers = MAX(result->registers, kernel->registers);
+        result->spill_bytes = MAX(result->spill_bytes, kernel->spill_bytes);
+        if (kernel->shared_bytes >= 0)
+            result->shared_bytes = MAX(result->shared_bytes, kernel->shared_bytes + (int)step->shared_bytes);
     }
     hash_add_string(&job->share_key, code.hex);
     if (data_flag(job->variant.plan->json, "link"))
@@ -131,11 +91,11 @@ static json_t *describe_modules(const Job *job)
     for (size_t k = 0; k < job->unit_count; k++) {
         const Compiled *compiled = job->units[k].compiled;
         json_t *symbols = json_array();
-        for (size_t entry = 0; entry < json_array_size(compiled->kernels); entry++)
-            json_array_append(symbols, json_object_get(json_array_get(compiled->kernels, entry), "symbol"));
-        json_array_append_new(modules,
-                              json_pack("{s:o, s:o, s:O?}", "binary", data_new_string(compiled->binary),
-                                        "kernels", symbols, "symbols", compiled->symbols));
+        for (size_t entry = 0; entry < compiled->kernel_count; entry++)
+            json_array_append_new(symbols, json_string(compiled->kernels[entry].symbol));
+        json_array_append_new(modules, json_pack("{s:o, s:o, s:o}", "binary",
+                                                 data_new_string(compiled->binary), "kernels", symbols,
+                                                 "symbols", data_from_strings(&compiled->symbols)));
     }
     return modules;
 }

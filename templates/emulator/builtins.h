@@ -11,7 +11,6 @@
 #define __global__
 #define __device__
 #define __host__
-#define __constant__
 #define __managed__
 #define __grid_constant__
 #define __forceinline__ inline
@@ -21,6 +20,9 @@
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_assume(...) ((void)0)
 #define NULL __null
+
+// The attribute does nothing here but flag the variable's section, which tells it from a __device__ one.
+#define __constant__ __attribute__((retain))
 
 // The one storage class that is static in a function and may still follow `static` or `extern`. It also
 // marks these variables in the object file, where the compiler's driver finds them.

@@ -7,18 +7,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     Text text = fuzz_text(data, size);
     PtxModule *module = ptx_read(text.data);
-    PtxKernel kernel;
-    if (ptx_kernel(module, "kernel", &kernel)) {
-        assert(json_is_array(kernel.parameter_bytes));
-        json_decref(kernel.parameter_bytes);
-    }
+    KernelInfo kernel = {.symbol = "kernel"};
+    bool uses_module;
+    assert(ptx_describe(module, &kernel, &uses_module) || !kernel.parameter_count);
+    Strings globals = ptx_used_globals(module);
+    strings_free(&globals);
     ptx_free(module);
 
     Error error = {0};
-    json_t *resources = json_object();
-    nvrtc_log_resources(text.data, "kernel", resources);
+    nvrtc_log_resources(text.data, &kernel);
     assert(!nvrtc_log_refusal(text.data, &error) && error.kind != ERROR_NONE);
-    json_decref(resources);
+    free(kernel.parameters);
     text_free(&text);
     return 0;
 }

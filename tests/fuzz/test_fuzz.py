@@ -93,7 +93,7 @@ TARGETS = {
     "document": (10000, lambda _: [DOCUMENT]),
     "elf": (3000, elf_seeds),
     "ptx": (10000, ptx_seeds),
-    "cache": (1500, lambda _: ['{"binary":"a.cubin","units":[{"kernels":[{"registers":8}]}]}', '{"cause":"x"}']),
+    "cache": (1500, lambda _: ['{"binary":"a.cubin","kernels":[{"parameters":[[8,3,2,4]]}]}', '{"cause":"x"}']),
 }
 
 

@@ -45,11 +45,11 @@ static CompilePool *open_pool(const char *target)
 }
 
 // Takes the units.
-static void compile_all(CompilePool *pool, json_t **units, size_t count, const Compiled **results)
+static void compile_all(CompilePool *pool, Unit *units, size_t count, const Compiled **results)
 {
     for (size_t k = 0; k < count; k++) {
-        compile_pool_submit(pool, units[k], &results[k]);
-        json_decref(units[k]);
+        compile_pool_submit(pool, &units[k], &results[k]);
+        unit_free(&units[k]);
     }
     compile_pool_flush(pool);
     while (count) {

@@ -5,45 +5,53 @@
 #include "runtime/process/worker.h"
 #include "tests/unit/compile_helpers.h"
 
-static json_t *unit_of(const char *text)
+static Unit named_unit(const char *name, const char *text, const char *entry)
 {
-    return json_pack("{s[s]sssss[s]}", "preludes", "typedef float real;", "text", text, "name", "unit.cu",
-                     "entries", "kernel");
+    Unit unit = {.name = string_copy(name), .text = string_copy(text)};
+    strings_add(&unit.entries, entry);
+    return unit;
 }
 
-static json_t *kernel_of(const char *before, const char *body)
+static Unit unit_of(const char *text)
+{
+    Unit unit = named_unit("unit.cu", text, "kernel");
+    strings_add(&unit.preludes, "typedef float real;");
+    return unit;
+}
+
+static Unit kernel_of(const char *before, const char *body)
 {
     char *text =
         string_format("%s\nextern \"C\" __global__ void kernel(real *y, int n)\n{ %s }", before, body);
-    json_t *unit = unit_of(text);
+    Unit unit = unit_of(text);
     free(text);
     return unit;
 }
 
-static const Compiled *compile_one(CompilePool *pool, json_t *unit)
+static const Compiled *compile_one(CompilePool *pool, Unit unit)
 {
     const Compiled *compiled = NULL;
     compile_all(pool, &unit, 1, &compiled);
     return compiled;
 }
 
-static const json_t *first_kernel(const Compiled *compiled)
+static const KernelInfo *first_kernel(const Compiled *compiled)
 {
     if (!compiled->ok)
         fail_msg("%s", compiled->reason);
-    return json_array_get(compiled->kernels, 0);
+    return compiled->kernels;
 }
 
 static const char *code_hash(const Compiled *compiled)
 {
-    return data_string(first_kernel(compiled), "code_hash");
+    return first_kernel(compiled)->code_hash.hex;
 }
 
 static void culprit_stands_alone(void **state)
 {
     CompilePool *pool = open_pool(*state);
-    json_t *units[] = {kernel_of("", "*y = 1;"), kernel_of("", "*y = oops;"), kernel_of("", "*y = 1;"),
-                       kernel_of("", "*y = 2;"), kernel_of("", "*y = 3;")};
+    Unit units[] = {kernel_of("", "*y = 1;"), kernel_of("", "*y = oops;"), kernel_of("", "*y = 1;"),
+                    kernel_of("", "*y = 2;"), kernel_of("", "*y = 3;")};
     const Compiled *results[COUNT_OF(units)];
     compile_all(pool, units, COUNT_OF(units), results);
     assert_true(results[0]->ok && results[3]->ok && results[4]->ok);
@@ -63,7 +71,7 @@ static void culprit_stands_alone(void **state)
 
 #define SHARED_BODY "s[threadIdx.x] = n; __syncthreads(); *y = s[n];"
 
-static json_t *different_kernel(size_t index, const char *comment)
+static Unit different_kernel(size_t index, const char *comment)
 {
     static const char *const parts[][2] = {
         {"", "*y = n;"},
@@ -81,7 +89,7 @@ static json_t *different_kernel(size_t index, const char *comment)
         {"__device__ __attribute__((noinline)) real f(int n) { return n * 3; }", "*y = f(n);"},
     };
     char *before = string_format("%s // %s", index < COUNT_OF(parts) ? parts[index][0] : "", comment);
-    json_t *unit =
+    Unit unit =
         index < COUNT_OF(parts)
             ? kernel_of(before, parts[index][1])
             : unit_of(
@@ -94,7 +102,7 @@ static void code_hash_follows_behaviour(void **state)
 {
     enum { KERNELS = 13, SELF_CONTAINED = 6 };
     CompilePool *pool = open_pool(*state);
-    json_t *units[KERNELS];
+    Unit units[KERNELS];
     const Compiled *alone[KERNELS], *batched[KERNELS];
     for (size_t k = 0; k < KERNELS; k++) {
         alone[k] = compile_one(pool, different_kernel(k, "alone"));
@@ -110,7 +118,7 @@ static void code_hash_follows_behaviour(void **state)
                 fail_msg("kernels %zu and %zu have one hash", other, k);
         }
     }
-    assert_int_equal(data_integer(first_kernel(alone[2]), "shared_bytes"), 512);
+    assert_int_equal(first_kernel(alone[2])->shared_bytes, 512);
     compile_pool_free(pool);
 }
 
@@ -122,33 +130,36 @@ static void write_header(const char *name, const char *text)
     free(path);
 }
 
-static json_t *plain_unit(const char *text, const char *entry, const char *subfolder)
+static Unit plain_unit(const char *text, const char *entry, const char *subfolder)
 {
-    return json_pack("{sssss[s]s[o]sb}", "text", text, "name", "my é.cu", "entries", entry, "folders",
-                     json_sprintf("%s/%s", folder, subfolder), "plain", true);
+    Unit unit = named_unit("my é.cu", text, entry);
+    strings_printf(&unit.folders, "%s/%s", folder, subfolder);
+    unit.plain = true;
+    return unit;
 }
 
 static void plain_source_is_described(void **state)
 {
     write_header("a/sub/outer.h", "#include \"inner.h\"\n#include <cstdint>\n#include <stddef.h>\n");
     write_header("a/sub/inner.h", "struct Odd { char c[3]; };\n");
-    json_t *unit = plain_unit(
+    Unit unit = plain_unit(
         "#include \"sub/outer.h\"\nnamespace demo {\n__constant__ int table[4];\n"
         "template <typename T> __global__ void k(T *y, const double *x, Odd o, "
         "std::uint16_t n) { T v = {}; v.x = x[threadIdx.x] + table[n] + o.c[1]; y[threadIdx.x] = v; } }",
         "demo::k<float4>", "a");
-    json_object_set_new(unit, "symbols", json_pack("[s]", "demo::table"));
+    strings_add(&unit.symbols, "demo::table");
     CompilePool *pool = open_pool(*state);
     const Compiled *compiled = compile_one(pool, unit);
-    const json_t *kernel = first_kernel(compiled);
-    json_t *sizes = json_pack("[iiii]", 8, 8, 3, 2);
-    assert_true(json_equal(json_object_get(kernel, "parameter_bytes"), sizes));
-    json_decref(sizes);
-    assert_true(string_starts(data_string(kernel, "symbol"), "_ZN4demo1kI"));
-    assert_string_equal(json_string_value(json_array_get(compiled->symbols, 0)), "_ZN4demo5tableE");
-    assert_int_equal(data_integer(kernel, "load_bytes"), 8);
-    assert_int_equal(data_integer(kernel, "store_bytes"), 16);
-    assert_in_range(data_integer(kernel, "registers"), 2, 40);
+    const KernelInfo *kernel = first_kernel(compiled);
+    static const unsigned sizes[] = {8, 8, 3, 2};
+    assert_int_equal(kernel->parameter_count, COUNT_OF(sizes));
+    for (size_t k = 0; k < COUNT_OF(sizes); k++)
+        assert_int_equal(kernel->parameters[k].size_bytes, sizes[k]);
+    assert_true(string_starts(kernel->symbol, "_ZN4demo1kI"));
+    assert_string_equal(compiled->symbols.items[0], "_ZN4demo5tableE");
+    assert_int_equal(kernel->load_bytes, 8);
+    assert_int_equal(kernel->store_bytes, 16);
+    assert_in_range(kernel->registers, 2, 40);
 
     compiled = compile_one(pool, plain_unit("__global__ void k() {}", "absent", "a"));
     assert_true(!compiled->ok && strstr(compiled->reason, "absent"));
@@ -159,12 +170,47 @@ static void plain_source_is_described(void **state)
     compile_pool_free(pool);
 }
 
+static void variables_are_listed_and_never_shared(void **state)
+{
+    CompilePool *pool = open_pool(*state);
+    Unit units[] = {kernel_of("__device__ int calls; static __device__ real last[4];",
+                              "static int local; *y = last[n] + calls++ + local++; last[n / 2] = n;"),
+                    kernel_of("", "*y = sinf(n); printf(\"%d\", n);"),
+                    kernel_of("__constant__ const real table[] = {1, 2};",
+                              "const real own[] = {1, 5, 7, 9, 3}; *y = table[n] + own[n];"),
+                    kernel_of("__device__ int filled;", "*y = filled;")};
+    strings_add(&units[3].symbols, "filled");
+    const Compiled *results[COUNT_OF(units)];
+    compile_all(pool, units, COUNT_OF(units), results);
+    for (size_t k = 0; k < COUNT_OF(units); k++) {
+        assert_non_null(first_kernel(results[k]));
+        assert_int_equal(results[k]->variables.count, k ? 0 : 3);
+        assert_true(!k || !string_equal(results[0]->binary, results[k]->binary));
+    }
+    compile_pool_free(pool);
+}
+
+static void abandoned_units_never_come_back(void **state)
+{
+    CompilePool *pool = open_pool(*state);
+    Unit begun = kernel_of("", "*y = 1;"), waiting = kernel_of("", "*y = 2;");
+    compile_pool_submit(pool, &begun, NULL);
+    compile_pool_flush(pool);
+    compile_pool_submit(pool, &waiting, NULL);
+    compile_pool_abandon(pool);
+    assert_true(compile_one(pool, kernel_of("", "*y = 3;"))->ok);
+    assert_int_equal(compile_pool_counts(pool).compiled, 2);
+    assert_true(compile_one(pool, begun)->ok && compile_one(pool, waiting)->ok);
+    assert_null(compile_pool_take(pool, &(void *){NULL}));
+    compile_pool_free(pool);
+}
+
 static Hash key_of(const char *target, const char *text, const char *subfolder)
 {
     CompilePool *pool = open_pool(target);
-    json_t *unit = plain_unit(text, "k", subfolder);
-    const Hash key = compile_pool_key(pool, unit);
-    json_decref(unit);
+    Unit unit = plain_unit(text, "k", subfolder);
+    const Hash key = compile_pool_key(pool, &unit);
+    unit_free(&unit);
     compile_pool_free(pool);
     return key;
 }
@@ -191,7 +237,7 @@ static void newer_gpu_gets_ptx(void **state)
 {
     CompilePool *pool = open_pool(*state);
     const Compiled *compiled = compile_one(pool, kernel_of("", "*y = n;"));
-    assert_int_equal(json_array_size(json_object_get(first_kernel(compiled), "parameter_bytes")), 2);
+    assert_int_equal(first_kernel(compiled)->parameter_count, 2);
     Text binary = {0};
     Error error;
     assert_true(file_read(compiled->binary, 1 << 20, &binary, &error));
@@ -208,11 +254,20 @@ int main(int argc, char **argv)
         return compile_worker_main();
     }
     const struct CMUnitTest tests[] = {
-        ON("sm_90", culprit_stands_alone),        ON("sm_75", code_hash_follows_behaviour),
-        ON("sm_90", code_hash_follows_behaviour), ON("sm_120", code_hash_follows_behaviour),
-        ON("sm_90", plain_source_is_described),   ON("sm_90", key_follows_includes),
-        ON("gfx90a", culprit_stands_alone),       ON("gfx90a:xnack+", code_hash_follows_behaviour),
-        ON("gfx1030", plain_source_is_described), ON("sm_990", newer_gpu_gets_ptx),
+        ON("sm_90", culprit_stands_alone),
+        ON("sm_75", code_hash_follows_behaviour),
+        ON("sm_90", code_hash_follows_behaviour),
+        ON("sm_120", code_hash_follows_behaviour),
+        ON("sm_90", plain_source_is_described),
+        ON("sm_90", key_follows_includes),
+        ON("gfx90a", culprit_stands_alone),
+        ON("gfx90a:xnack+", code_hash_follows_behaviour),
+        ON("gfx1030", plain_source_is_described),
+        ON("sm_990", newer_gpu_gets_ptx),
+        ON("sm_90", variables_are_listed_and_never_shared),
+        ON("gfx90a", variables_are_listed_and_never_shared),
+        ON("emu", variables_are_listed_and_never_shared),
+        ON("sm_90", abandoned_units_never_come_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

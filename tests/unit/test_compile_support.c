@@ -16,6 +16,17 @@
             fail_msg("%s", error.message);                                                                   \
     } while (0)
 
+typedef struct {
+    Unit *items;
+    size_t count;
+} Units;
+
+static Unit *add_unit(Units *units)
+{
+    units->items = memory_grow(units->items, units->count, sizeof(Unit));
+    return &units->items[units->count++];
+}
+
 static glob_t shipped_files(const SearchPath *path, const char *pattern)
 {
     char *whole = path_join(path->shipped, pattern);
@@ -36,7 +47,7 @@ static Spec *load_aimed(const SearchPath *path, const char *name, const char *ta
 }
 
 // Of one variant of each case. Units that could stand alone are batched, which is many times faster.
-static void add_support_units(Spec *spec, json_t *units)
+static void add_support_units(Spec *spec, Units *units)
 {
     Error error = {0};
     Search *search =
@@ -47,27 +58,24 @@ static void add_support_units(Spec *spec, json_t *units)
         REQUIRE(search_begin(search, &one_case, &error));
         if (search_next(search, &point, &error) == SEARCH_POINT)
             REQUIRE(spec_lower(spec, &point, &variant, &error));
-        const json_t *all = json_object_get(variant.plan->json, "units");
-        for (size_t k = 1; k < json_array_size(all); k++) {
-            json_t *unit = json_copy(json_array_get(all, k));
-            json_object_del(unit, "alone");
-            json_array_append_new(units, unit);
+        for (size_t k = 1; k < variant.plan->unit_count; k++) {
+            Unit *unit = add_unit(units);
+            *unit = unit_copy(&variant.plan->units[k]);
+            unit->alone = false;
         }
         variant_free(&variant);
     } while (space_next_case(spec_space(spec), &one_case));
     search_free(search);
 }
 
-static void add_runtime_units(const SearchPath *path, const char *target, json_t *units)
+static void add_runtime_units(const SearchPath *path, const char *target, Units *units)
 {
     Error error = {0};
     Spec *spec = load_aimed(path, "copy", target);
     glob_t files = shipped_files(path, "templates/runtime/*.cu.in");
     for (size_t k = 0; k < files.gl_pathc; k++)
-        REQUIRE(json_array_append_new(
-                    units,
-                    spec_render(spec, strstr(files.gl_pathv[k], "templates/runtime/") + strlen("templates/"),
-                                &error)) == 0);
+        REQUIRE(spec_render(spec, strstr(files.gl_pathv[k], "templates/runtime/") + strlen("templates/"),
+                            add_unit(units), &error));
     globfree(&files);
     spec_free(spec);
 }
@@ -77,30 +85,26 @@ static void support_kernels_build(void **state)
     Error error = {0};
     SearchPath path;
     REQUIRE(search_path_init(&path, NULL, 0, &error));
-    json_t *list = json_array();
-    add_runtime_units(&path, *state, list);
+    Units units = {0};
+    add_runtime_units(&path, *state, &units);
     glob_t specs = shipped_files(&path, "specs/*.lua");
     for (size_t k = 0; k < specs.gl_pathc; k++) {
         Spec *spec = load_aimed(&path, specs.gl_pathv[k], *state);
-        add_support_units(spec, list);
+        add_support_units(spec, &units);
         spec_free(spec);
     }
-    const size_t count = json_array_size(list);
+    const size_t count = units.count;
     assert_true(count > specs.gl_pathc);
 
-    json_t **units = memory_new(count, sizeof(json_t *));
     const Compiled **results = memory_new(count, sizeof(Compiled *));
-    for (size_t k = 0; k < count; k++)
-        units[k] = json_incref(json_array_get(list, k));
     CompilePool *pool = open_pool(*state);
-    compile_all(pool, units, count, results);
+    compile_all(pool, units.items, count, results);
     for (size_t k = 0; k < count; k++)
         if (!results[k]->ok)
             fail_msg("%s", results[k]->reason);
     compile_pool_free(pool);
     free(results);
-    free(units);
-    json_decref(list);
+    free(units.items);
     globfree(&specs);
     search_path_free(&path);
 }

@@ -29,7 +29,7 @@ static void built_ins_hold_in_both_warp_sizes(void **state)
         free(lists);
         for (int lanes = 64; lanes >= 32; lanes -= 32) {
             choose_warp(lanes);
-            for (size_t entry = 0; entry < json_array_size(built.output.kernels); entry++) {
+            for (size_t entry = 0; entry < built.output.module.kernel_count; entry++) {
                 if (!launch(&built, entry, usual))
                     fail_msg("warps of %d: %s", lanes, built.error.message);
                 assert_int_equal(first_word(&built), 3 * 128);
@@ -37,8 +37,8 @@ static void built_ins_hold_in_both_warp_sizes(void **state)
             assert_true(launch(&built, 0, (Launch){.grid = {2, 3, 4}, .block = {5, 6, 7}}));
             assert_int_equal(first_word(&built), 24 * 210);
         }
-        assert_int_equal(data_integer(json_array_get(built.output.kernels, 5), "shared_bytes"), 512);
-        assert_int_equal(data_integer(json_array_get(built.output.kernels, 0), "shared_bytes"), 0);
+        assert_int_equal(built.output.module.kernels[5].shared_bytes, 512);
+        assert_int_equal(built.output.module.kernels[0].shared_bytes, 0);
         discard(&built);
     }
 }
@@ -48,16 +48,18 @@ static void structs_constants_and_textures_arrive(void **state)
     (void)state;
     Built built;
     load(&built, "right.cu", "[[\"data\"], [\"table\"]]");
-    char *sizes = json_dumps(json_object_get(json_array_get(built.output.kernels, 0), "parameter_bytes"), 0);
-    assert_string_equal(sizes, "[8, 16, 8, 2]");
-    free(sizes);
+    static const unsigned sizes[] = {8, 16, 8, 2};
+    const KernelInfo *kernel = built.output.module.kernels;
+    assert_int_equal(kernel->parameter_count, COUNT_OF(sizes));
+    for (size_t k = 0; k < COUNT_OF(sizes); k++)
+        assert_int_equal(kernel->parameters[k].size_bytes, sizes[k]);
 
     const unsigned words[] = {1, 2, 3, 1000};
     Address table;
     uint64_t bytes, texture;
     Error error;
-    assert_true(emu_device.find_variable(
-        built.module, json_string_value(json_array_get(built.output.symbols, 0)), &table, &bytes, &error));
+    assert_true(
+        emu_device.find_variable(built.module, built.output.module.symbols.items[0], &table, &bytes, &error));
     assert_int_equal(bytes, sizeof words);
     assert_true(emu_device.copy(table, (uintptr_t)words, bytes, 0, true, &error));
     assert_true(emu_device.make_texture(&(TextureView){table, bytes, 2}, &texture, &error));
@@ -168,10 +170,9 @@ static void code_hashes_ignore_names_alone(void **state)
                       "__global__ void name() { __shared__ int s[size]; s[0] = name##_value(); }\n"
                       "KERNEL(a, 8, 1) KERNEL(b, 8, 1) KERNEL(c, 9, 1) KERNEL(d, 8, 2)",
                       "[[\"a\", \"b\", \"c\", \"d\"]]"));
-    const char *first = data_string(json_array_get(built.output.kernels, 0), "code_hash");
+    const char *first = built.output.module.kernels[0].code_hash.hex;
     for (size_t k = 1; k < 4; k++)
-        assert_int_equal(
-            string_equal(first, data_string(json_array_get(built.output.kernels, k), "code_hash")), k == 1);
+        assert_int_equal(string_equal(first, built.output.module.kernels[k].code_hash.hex), k == 1);
     discard(&built);
 }
 
@@ -186,7 +187,7 @@ static void a_batch_finds_its_kernels_in_their_namespaces(void **state)
                           "[[\"a\", \"b\"]]");
     plain = true;
     assert_true(ok);
-    assert_int_equal(json_array_size(built.output.kernels), 2);
+    assert_int_equal(built.output.module.kernel_count, 2);
     discard(&built);
 }
 

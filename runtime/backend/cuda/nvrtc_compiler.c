@@ -19,7 +19,7 @@ static struct {
     NVRTC_FUNCTIONS(API_FIELD)
     int release; // 1209 for 12.9
     char *root;
-    json_t *targets, *folders;
+    CompilerInfo info;
 } nvrtc;
 
 static const Library library = {
@@ -47,53 +47,49 @@ static bool find_folders(Error *error)
     const char *const roots[] = {nvrtc.root, getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda"};
     static const char *const places[] = {"include", "../cuda_runtime/include", "targets/x86_64-linux/include",
                                          "targets/sbsa-linux/include"};
-    nvrtc.folders = json_array();
-    if (!toolchain_add_shipped(nvrtc.folders, "templates/include", error))
+    if (!toolchain_add_shipped(&nvrtc.info.folders, "templates/include", error))
         return false;
     bool found = false;
     for (size_t r = 0; r < COUNT_OF(roots) && !found; r++)
         for (size_t p = 0; roots[r] && p < COUNT_OF(places) && !found; p++)
-            found = toolchain_add_folder(nvrtc.folders, roots[r], places[p], "cuda_fp16.h");
-    const char *include = json_string_value(json_array_get(nvrtc.folders, 1));
-    if (found && !toolchain_add_folder(nvrtc.folders, include, "cccl", "cub/cub.cuh"))
-        toolchain_add_folder(nvrtc.folders, include, "../../cuda_cccl/include", "cub/cub.cuh");
+            found = toolchain_add_folder(&nvrtc.info.folders, roots[r], places[p], "cuda_fp16.h");
+    const char *include = found ? nvrtc.info.folders.items[1] : NULL;
+    if (found && !toolchain_add_folder(&nvrtc.info.folders, include, "cccl", "cub/cub.cuh"))
+        toolchain_add_folder(&nvrtc.info.folders, include, "../../cuda_cccl/include", "cub/cub.cuh");
     return true;
 }
 
-static json_t *list_targets(void)
+static Strings list_targets(void)
 {
     int count = 0;
     nvrtc.nvrtcGetNumSupportedArchs(&count);
     int *numbers = memory_new((size_t)count + 1, sizeof *numbers);
     nvrtc.nvrtcGetSupportedArchs(numbers);
-    json_t *targets = json_array();
+    Strings targets = {0};
     for (int k = 0; k < count; k++)
-        json_array_append_new(targets, json_sprintf("sm_%d", numbers[k]));
+        strings_printf(&targets, "sm_%d", numbers[k]);
     free(numbers);
     return targets;
 }
 
-static bool open_nvrtc(json_t **about, Error *error)
+static const CompilerInfo *open_nvrtc(Error *error)
 {
 #define AS_BINDING(name, parameters) {#name, &nvrtc.name, false},
     const Binding bindings[] = {NVRTC_FUNCTIONS(AS_BINDING){0}};
     void *handle = library_open(&library, error);
     if (!handle || !library_bind(handle, library.what, bindings, error))
-        return false;
+        return NULL;
     int major = 0, minor = 0;
     nvrtc.nvrtcVersion(&major, &minor);
     nvrtc.release = major * 100 + minor;
     const char *file = library_path(handle);
     preload_builtins(file, major, minor);
     nvrtc.root = toolchain_root(file);
-    nvrtc.targets = list_targets();
-    if (!find_folders(error))
-        return false;
-    *about = json_pack("{sosOsOsO?}", "version",
-                       json_sprintf("NVRTC %d.%d (%s)", major, minor, toolchain_fingerprint(file).hex),
-                       "targets", nvrtc.targets, "folders", nvrtc.folders, "warm_up_target",
-                       json_array_get(nvrtc.targets, 0));
-    return true;
+    nvrtc.info = (CompilerInfo){
+        .version = string_format("NVRTC %d.%d (%s)", major, minor, toolchain_fingerprint(file).hex),
+        .targets = list_targets(),
+        .slow_first_run = true};
+    return find_folders(error) ? &nvrtc.info : NULL;
 }
 
 static long compute_of(const char *target, char **suffix)
@@ -106,8 +102,8 @@ static long compute_of(const char *target, char **suffix)
 static long nearest_known(long compute)
 {
     long nearest = 0;
-    for (size_t k = 0; k < json_array_size(nvrtc.targets); k++) {
-        const long known = compute_of(json_string_value(json_array_get(nvrtc.targets, k)), NULL);
+    for (size_t k = 0; k < nvrtc.info.targets.count; k++) {
+        const long known = compute_of(nvrtc.info.targets.items[k], NULL);
         nearest = known <= compute ? MAX(nearest, known) : nearest;
     }
     return nearest;
@@ -120,35 +116,36 @@ static bool check_target(const char *target, Error *error)
     const bool specific = string_equal(suffix, "a") && compute >= 90 && nvrtc.release >= 1200;
     const bool family = string_equal(suffix, "f") && compute >= 100 && nvrtc.release >= 1209;
     return (nearest && (!*suffix || (nearest == compute && (specific || family)))) ||
-           toolchain_unknown_target("nvrtc", target, nvrtc.targets, error);
+           toolchain_unknown_target("nvrtc", target, &nvrtc.info.targets, error);
 }
 
 // A GPU that NVRTC does not know gets PTX, which its driver compiles.
-static json_t *own_options(const Program *program)
+static Strings own_options(const Program *program)
 {
     const long compute = compute_of(program->target, NULL), nearest = nearest_known(compute);
-    json_t *options = json_pack("[os]",
-                                nearest == compute ? json_sprintf("--gpu-architecture=%s", program->target)
-                                                   : json_sprintf("--gpu-architecture=compute_%ld", nearest),
-                                "--ptxas-options=-v");
+    Strings options = {0};
+    if (nearest == compute)
+        strings_printf(&options, "--gpu-architecture=%s", program->target);
+    else
+        strings_printf(&options, "--gpu-architecture=compute_%ld", nearest);
+    strings_add(&options, "--ptxas-options=-v");
     if (nvrtc.release >= 1209) // its own cache would start the driver in every worker
-        json_array_append_new(options, json_string("--no-cache"));
+        strings_add(&options, "--no-cache");
     if (!toolchain_has_option(program, "std"))
-        json_array_append_new(options, json_string("--std=c++17"));
+        strings_add(&options, "--std=c++17");
     if (program->line_info && !toolchain_has_option(program, "lineinfo"))
-        json_array_append_new(options, json_string("--generate-line-info"));
+        strings_add(&options, "--generate-line-info");
     if (program->plain && !toolchain_has_option(program, "default-device"))
-        json_array_append_new(options, json_string("--device-as-default-execution-space"));
+        strings_add(&options, "--device-as-default-execution-space");
     return options;
 }
 
 static bool run(RtcProgram handle, const Program *program, Text *log, Error *error)
 {
-    json_t *options = own_options(program);
-    const char **arguments = toolchain_arguments(options, program, nvrtc.folders);
-    const int result = nvrtc.nvrtcCompileProgram(handle, (int)json_array_size(options), arguments);
-    free(arguments);
-    json_decref(options);
+    Strings options = own_options(program);
+    toolchain_add_program_options(&options, program, &nvrtc.info.folders);
+    const int result = nvrtc.nvrtcCompileProgram(handle, (int)options.count, (const char **)options.items);
+    strings_free(&options);
     toolchain_fetch(handle, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog, log);
     for (char *end; (end = memchr(log->data, '\0', log->length));) // each stage's part ends in a NUL
         *end = '\n';
@@ -156,44 +153,43 @@ static bool run(RtcProgram handle, const Program *program, Text *log, Error *err
         return true;
     if (result == NVRTC_ERROR_COMPILATION || result == NVRTC_ERROR_INVALID_OPTION ||
         result == NVRTC_ERROR_NAME_EXPRESSION_NOT_VALID)
-        return nvrtc_log_refusal(log->data, error) || toolchain_blame_macro(program, nvrtc.folders, error);
+        return nvrtc_log_refusal(log->data, error) ||
+               toolchain_blame_macro(program, &nvrtc.info.folders, error);
     if (result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
         return error_set(error, ERROR_MISSING, "NVRTC lacks its libnvrtc-builtins. %s", library.advice);
     return error_set(error, ERROR_FAILED, "nvrtcCompileProgram failed with error %d: %s", result, log->data);
 }
 
-static json_t *describe(const PtxModule *module, const char *symbol, const Output *output)
+static bool describe(const PtxModule *ptx, const Output *output, KernelInfo *kernel)
 {
-    PtxKernel read;
-    if (!ptx_kernel(module, symbol, &read))
-        return NULL;
+    bool uses_module;
+    if (!ptx_describe(ptx, kernel, &uses_module))
+        return false;
     ElfFile cubin;
-    Hash hash = {0};
-    if (elf_open(&cubin, &output->binary) && elf_find_symbol(&cubin, symbol)) {
-        hash = cubin_code_hash(&cubin, symbol, read.uses_module);
+    if (elf_open(&cubin, &output->binary) && elf_find_symbol(&cubin, kernel->symbol)) {
+        kernel->code_hash = cubin_code_hash(&cubin, kernel->symbol, uses_module);
     } else { // with no machine code to compare, a kernel is the same as itself alone
-        hash_add(&hash, output->binary.data, output->binary.length);
-        hash_add_string(&hash, symbol);
+        hash_add(&kernel->code_hash, output->binary.data, output->binary.length);
+        hash_add_string(&kernel->code_hash, kernel->symbol);
     }
-    json_t *kernel =
-        json_pack("{sssosssisi}", "symbol", symbol, "parameter_bytes", read.parameter_bytes, "code_hash",
-                  hash.hex, "load_bytes", (int)read.load_bytes, "store_bytes", (int)read.store_bytes);
-    nvrtc_log_resources(output->log.data, symbol, kernel);
-    return kernel;
+    nvrtc_log_resources(output->log.data, kernel);
+    return true;
 }
 
-static bool describe_all(const Program *program, const json_t *names, const char *ptx, Output *output,
-                         Error *error)
+static bool describe_all(const Program *program, const char *text, Output *output, Error *error)
 {
-    PtxModule *module = ptx_read(ptx);
-    output->kernels = json_array();
+    PtxModule *ptx = ptx_read(text);
+    ModuleInfo *module = &output->module;
     bool ok = true;
-    for (size_t k = 0; k < json_array_size(program->entries) && ok; k++) {
-        json_t *kernel = describe(module, json_string_value(json_array_get(names, k)), output);
-        ok = json_array_append_new(output->kernels, kernel) == 0 ||
-             toolchain_no_kernel(json_string_value(json_array_get(program->entries, k)), error);
-    }
-    ptx_free(module);
+    for (size_t k = 0; k < module->kernel_count && ok; k++)
+        ok = describe(ptx, output, &module->kernels[k]) ||
+             toolchain_no_kernel(program->entries.items[k], error);
+    Strings globals = ptx_used_globals(ptx);
+    for (size_t k = 0; k < globals.count; k++)
+        if (toolchain_is_source_variable(module, globals.items[k]))
+            strings_add(&module->variables, globals.items[k]);
+    strings_free(&globals);
+    ptx_free(ptx);
     return ok;
 }
 
@@ -208,15 +204,13 @@ static bool collect(RtcProgram handle, const Program *program, Output *output, E
 {
     Text ptx = {0};
     toolchain_fetch(handle, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX, &ptx);
-    if (!string_equal(program->emit, "ptx"))
+    if (program->emit != EMIT_PTX)
         toolchain_fetch(handle, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN, &output->binary);
     if (!output->binary.length) // the driver wants the NUL at the end of PTX
-        text_add(&output->binary, ptx.data, strlen(ptx.data) + (program->emit ? 0 : 1));
-    json_t *names = toolchain_lower_names(handle, lower_name, program, output, error);
-    const bool ok =
-        names && describe_all(program, names, ptx.data, output, error) &&
-        (!string_equal(program->emit, "asm") || cubin_disassemble(&output->binary, nvrtc.root, error));
-    json_decref(names);
+        text_add(&output->binary, ptx.data, strlen(ptx.data) + (program->emit == EMIT_BINARY));
+    const bool ok = toolchain_lower_names(handle, lower_name, program, output, error) &&
+                    describe_all(program, ptx.data, output, error) &&
+                    (program->emit != EMIT_ASM || cubin_disassemble(&output->binary, nvrtc.root, error));
     text_free(&ptx);
     return ok;
 }
@@ -241,7 +235,7 @@ static bool compile(const Program *program, Output *output, Error *error)
     NvrtcHeaders headers = {0};
     bool ok;
     while (!(ok = attempt(program, &headers, output, error)) && nvrtc_headers_mend(&headers, error))
-        text_free(&output->log);
+        output_free(output);
     nvrtc_headers_free(&headers);
     return ok;
 }

@@ -48,31 +48,31 @@ bool nvrtc_log_refusal(const char *log, Error *error)
 }
 
 // The sum of the numbers that stand just before each `label`.
-static json_int_t sum_before(const char *report, const char *label)
+static int sum_before(const char *report, const char *label)
 {
-    json_int_t sum = 0;
+    uint64_t sum = 0;
     for (const char *at = report; (at = strstr(at, label)); at++) {
         const char *digits = at;
         while (digits > report && isdigit((unsigned char)digits[-1]))
             digits--;
-        sum += digits < at ? strtoll(digits, NULL, 10) : 0;
+        sum += digits < at ? strtoull(digits, NULL, 10) : 0;
     }
-    return sum;
+    return (int)MIN(sum, INT32_MAX);
 }
 
 // A kernel's report runs to the next kernel's, and takes in the functions that it calls.
-void nvrtc_log_resources(const char *log, const char *symbol, json_t *kernel)
+void nvrtc_log_resources(const char *log, KernelInfo *kernel)
 {
     static const char opening[] = "Compiling entry function";
-    char *heading = string_format("%s '%s'", opening, symbol);
+    char *heading = string_format("%s '%s'", opening, kernel->symbol);
     const char *start = strstr(log, heading);
     free(heading);
     if (!start)
         return;
     const char *end = strstr(start + 1, opening);
     char *report = string_format("%.*s", (int)(end ? (size_t)(end - start) : strlen(start)), start);
-    json_object_set_new(kernel, "registers", json_integer(sum_before(report, " registers")));
-    json_object_set_new(kernel, "spill_bytes", json_integer(sum_before(report, " bytes spill stores")));
-    json_object_set_new(kernel, "shared_bytes", json_integer(sum_before(report, " bytes smem")));
+    kernel->registers = sum_before(report, " registers");
+    kernel->spill_bytes = sum_before(report, " bytes spill stores");
+    kernel->shared_bytes = sum_before(report, " bytes smem");
     free(report);
 }

@@ -10,11 +10,11 @@ typedef struct {
     size_t length;
 } Span;
 
-typedef enum { ENTRY, FUNCTION, VARIABLE } Kind;
+typedef enum { ENTRY, FUNCTION, GLOBAL, CONSTANT } Kind;
 
 typedef struct {
     Kind kind;
-    Span name, parameters, body;
+    Span name, parameters, body; // a variable's body is its initializer
 } Definition;
 
 struct PtxModule {
@@ -80,17 +80,27 @@ static const char *read_function(const char *at, Definition *function)
     return end;
 }
 
+static void read_variable(Span head, Definition *variable)
+{
+    const char *end = head.start + head.length;
+    variable->name = name_before(head.start, end);
+    variable->body = (Span){end, strcspn(end, ";\n")};
+}
+
 PtxModule *ptx_read(const char *text)
 {
     PtxModule *module = memory_new(1, sizeof *module);
     for (const char *at = text; *at; at += strspn(at, "\n")) {
         const Span head = {at, *at == '.' ? strcspn(at, "\n=[;(") : 0};
         const char *entry = find(head, ".entry "), *function = find(head, ".func ");
-        Definition definition = {.kind = entry ? ENTRY : function ? FUNCTION : VARIABLE};
+        Definition definition = {.kind = entry                    ? ENTRY
+                                         : function               ? FUNCTION
+                                         : find(head, ".global ") ? GLOBAL
+                                                                  : CONSTANT};
         if (entry || function)
             at = read_function(entry ? entry : function, &definition);
         else if (find(head, ".global ") || find(head, ".const "))
-            definition.name = name_before(at, at + head.length);
+            read_variable(head, &definition);
         if (definition.name.length) {
             module->definitions = memory_grow(module->definitions, module->count, sizeof definition);
             module->definitions[module->count++] = definition;
@@ -123,17 +133,15 @@ static unsigned type_bytes(Span words)
     return lanes * bits / 8;
 }
 
-static json_t *parameter_sizes(Span parameters)
+static void read_parameters(Span parameters, KernelInfo *kernel)
 {
-    json_t *sizes = json_array();
     while (parameters.length) {
         const Span parameter = take_until(&parameters, ",");
         const char *count = find(parameter, "[");
+        const unsigned bytes = type_bytes(parameter) * (count ? (unsigned)strtoul(count + 1, NULL, 10) : 1);
         if (find(parameter, ".param"))
-            json_array_append_new(
-                sizes, json_integer(type_bytes(parameter) * (count ? strtoll(count + 1, NULL, 10) : 1)));
+            kernel_info_add_parameter(kernel, (Parameter){.size_bytes = bytes});
     }
-    return sizes;
 }
 
 // Returns the opcode, and leaves the operands in `statement`.
@@ -147,7 +155,7 @@ static Span take_opcode(Span *statement)
     return *statement;
 }
 
-static void read_access(Span statement, PtxKernel *kernel)
+static void read_access(Span statement, KernelInfo *kernel)
 {
     enum { BULK_BYTES = 16 }; // the unit in which the bulk engine moves data
     const Span opcode = take_opcode(&statement);
@@ -157,13 +165,13 @@ static void read_access(Span statement, PtxKernel *kernel)
         take_until(&statement, ",");
         const unsigned bytes =
             find(opcode, ".bulk") ? BULK_BYTES : (unsigned)strtoul(statement.start, NULL, 0);
-        unsigned *widest =
+        int *widest =
             find(opcode, ".shared") < find(opcode, ".global") ? &kernel->load_bytes : &kernel->store_bytes;
-        *widest = MAX(*widest, bytes);
+        *widest = MAX(*widest, (int)bytes);
     } else if ((load || string_starts(opcode.start, "st.")) && !find(opcode, ".param") &&
                !find(opcode, ".shared") && !find(opcode, ".local") && !find(opcode, ".const")) {
-        unsigned *widest = load ? &kernel->load_bytes : &kernel->store_bytes;
-        *widest = MAX(*widest, type_bytes(opcode));
+        int *widest = load ? &kernel->load_bytes : &kernel->store_bytes;
+        *widest = MAX(*widest, (int)type_bytes(opcode));
     }
 }
 
@@ -176,32 +184,50 @@ static bool mentions(Span body, Span name)
     return false;
 }
 
-static void read_body(const PtxModule *module, Span body, bool *visited, PtxKernel *kernel)
+// Returns whether the body leads to anything not yet visited.
+static bool read_body(const PtxModule *module, Span body, bool *visited, KernelInfo *kernel)
 {
     for (Span rest = body; rest.length;)
         read_access(take_until(&rest, ";\n"), kernel);
+    bool leads_on = false;
     for (size_t k = 0; k < module->count; k++) {
         const Definition *other = &module->definitions[k];
         if (visited[k] || other->kind == ENTRY || !mentions(body, other->name))
             continue;
-        visited[k] = kernel->uses_module = true;
-        if (other->body.length)
+        visited[k] = leads_on = true;
+        if (other->kind == FUNCTION)
             read_body(module, other->body, visited, kernel);
     }
+    return leads_on;
 }
 
-bool ptx_kernel(const PtxModule *module, const char *symbol, PtxKernel *kernel)
+bool ptx_describe(const PtxModule *module, KernelInfo *kernel, bool *uses_module)
 {
     for (size_t k = 0; k < module->count; k++) {
         const Definition *entry = &module->definitions[k];
-        if (entry->kind != ENTRY || !entry->body.length || entry->name.length != strlen(symbol) ||
-            !string_starts(entry->name.start, symbol))
+        if (entry->kind != ENTRY || !entry->body.length || entry->name.length != strlen(kernel->symbol) ||
+            !string_starts(entry->name.start, kernel->symbol))
             continue;
-        *kernel = (PtxKernel){.parameter_bytes = parameter_sizes(entry->parameters)};
+        read_parameters(entry->parameters, kernel);
+        kernel->load_bytes = kernel->store_bytes = 0;
         bool *visited = memory_new(module->count, sizeof *visited);
-        read_body(module, entry->body, visited, kernel);
+        *uses_module = read_body(module, entry->body, visited, kernel);
         free(visited);
         return true;
     }
     return false;
+}
+
+Strings ptx_used_globals(const PtxModule *module)
+{
+    Strings names = {0};
+    for (size_t k = 0; k < module->count; k++) {
+        const Span name = module->definitions[k].name;
+        bool used = false;
+        for (size_t user = 0; module->definitions[k].kind == GLOBAL && user < module->count && !used; user++)
+            used = mentions(module->definitions[user].body, name);
+        if (used)
+            strings_printf(&names, "%.*s", (int)name.length, name.start);
+    }
+    return names;
 }

@@ -1,17 +1,16 @@
 // Reads what Heddle needs to know about a kernel from the PTX that NVRTC wrote.
 #pragma once
 
-#include "gen/base/data.h"
-
-typedef struct {
-    unsigned load_bytes, store_bytes; // the widest global access, in the kernel or in what it calls
-    bool uses_module;                 // it calls a function, or names a variable of the module
-    json_t *parameter_bytes;          // a new array
-} PtxKernel;
+#include "runtime/backend/kernel_info.h"
 
 typedef struct PtxModule PtxModule;
 
 PtxModule *ptx_read(const char *text); // borrows the text
 void ptx_free(PtxModule *module);
 
-bool ptx_kernel(const PtxModule *module, const char *symbol, PtxKernel *kernel); // false if there is none
+// Gives the kernel its parameters' sizes, and the widest accesses in it or in what it calls. `uses_module`
+// says whether it calls a function or names a variable. False if the module has no kernel of that symbol.
+bool ptx_describe(const PtxModule *module, KernelInfo *kernel, bool *uses_module);
+
+// The variables in global memory that the code, or another variable, refers to. The caller frees them.
+Strings ptx_used_globals(const PtxModule *module);

@@ -3,10 +3,10 @@
 #include "gen/base/file.h"
 #include "gen/base/memory.h"
 #include "runtime/backend/compiler.h"
+#include "runtime/backend/emu/cxx.h"
 #include "runtime/backend/emu/module.h"
 #include "runtime/backend/emu/object.h"
 #include "runtime/backend/emu/scratch.h"
-#include "runtime/backend/emu/toolchain.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -28,6 +28,7 @@ static const char compile_flags[] =
 static struct {
     char builtins[PATH_MAX], lockstep[PATH_MAX], headers[PATH_MAX];
     bool clang;
+    CompilerInfo info;
 } host;
 
 static bool hash_files(const char *folder, Hash *hash, Error *error)
@@ -48,38 +49,38 @@ static bool hash_files(const char *folder, Hash *hash, Error *error)
     return ok;
 }
 
-static bool open_compiler(json_t **about, Error *error)
+static const CompilerInfo *open_compiler(Error *error)
 {
     char *root = path_shipped(error);
     if (!root)
-        return false;
+        return NULL;
     scratch_remove_stale();
     char *folder = path_join(root, "templates/emulator");
     snprintf(host.builtins, sizeof host.builtins, "%s/builtins.h", folder);
     snprintf(host.lockstep, sizeof host.lockstep, "%s/lockstep.cpp", folder);
     snprintf(host.headers, sizeof host.headers, "%s/templates/include", root);
 
-    json_t *command = toolchain_command();
-    Hash hash = data_hash(command);
+    Strings command = cxx_command();
+    Hash hash = {0};
+    hash_add_strings(&hash, &command);
     hash_add_string(&hash, compile_flags);
-    toolchain_add(command, "--version");
+    cxx_add(&command, "--version");
     Text banner = {0};
-    bool ok = toolchain_run(command, &banner, error);
+    bool ok = cxx_run(&command, &banner, error);
     if (!ok && error->kind != ERROR_MISSING)
         error_set(error, ERROR_MISSING, "the C++ compiler that CXX names does not run: %.300s", banner.data);
     ok = ok && hash_files(folder, &hash, error) && hash_files(host.headers, &hash, error);
     if (ok) {
         host.clang = strstr(banner.data, "clang") != NULL;
-        char *version =
+        host.info.version =
             string_format("%.*s, built-ins %.12s", (int)strcspn(banner.data, "\n"), banner.data, hash.hex);
-        *about = json_pack("{s:o, s:[s], s:[o]}", "version", data_new_string(version), "targets", "emu",
-                           "folders", data_new_string(host.headers));
-        free(version);
+        strings_add(&host.info.targets, "emu");
+        strings_add(&host.info.folders, host.headers);
     }
     text_free(&banner);
     free(folder);
     free(root);
-    return ok;
+    return ok ? &host.info : NULL;
 }
 
 static bool check_target(const char *target, Error *error)
@@ -109,48 +110,47 @@ static bool write_source(const Program *program, const char *path, Error *error)
         open_namespaces(&source, text);
         free(text);
     }
-    for (size_t k = 0; k < json_array_size(program->entries); k++)
+    for (size_t k = 0; k < program->entries.count; k++)
         text_printf(&source, "#line %zu \"entry\"\nHD_EMU_KERNEL(%zu, %s)\n", k + 1, k,
-                    json_string_value(json_array_get(program->entries, k)));
-    for (size_t k = 0; k < json_array_size(program->symbols); k++)
+                    program->entries.items[k]);
+    for (size_t k = 0; k < program->symbols.count; k++)
         text_printf(&source, "#line %zu \"symbol\"\nHD_EMU_VARIABLE(%zu, %s)\n", k + 1, k,
-                    json_string_value(json_array_get(program->symbols, k)));
+                    program->symbols.items[k]);
     const bool ok = file_write(path, source.data, source.length, error);
     text_free(&source);
     return ok;
 }
 
-static void add_path(json_t *command, const char *option, const char *path)
+static void add_path(Strings *command, const char *option, const char *path)
 {
-    toolchain_add(command, option);
-    toolchain_add_one(command, path);
+    cxx_add(command, option);
+    strings_add(command, path);
 }
 
 static bool translate(const Program *program, const Scratch *scratch, Text *log, Error *error)
 {
-    json_t *command = toolchain_command();
-    toolchain_add(command, compile_flags);
-    toolchain_add(command, host.clang
-                               ? "-fno-caret-diagnostics"
-                               : "-fno-extern-tls-init -fno-section-anchors -ftrack-macro-expansion=0");
-    add_path(command, "-include", host.builtins);
-    toolchain_add_options(command, program->options);
+    Strings command = cxx_command();
+    cxx_add(&command, compile_flags);
+    cxx_add(&command, host.clang ? "-fno-caret-diagnostics"
+                                 : "-fno-extern-tls-init -fno-section-anchors -ftrack-macro-expansion=0");
+    add_path(&command, "-include", host.builtins);
+    cxx_add_options(&command, &program->options);
     if (program->plain)
-        toolchain_add(command, "-D__CUDACC__ -D__CUDACC_RTC__ -D__CUDA_ARCH__=750");
+        cxx_add(&command, "-D__CUDACC__ -D__CUDACC_RTC__ -D__CUDA_ARCH__=750");
     if (string_equal(program->target, lockstep_target)) {
-        toolchain_add(command, "-O0"); // which leaves the basic blocks in the source's order
-        toolchain_add(command, host.clang ? "-fsanitize-coverage=trace-pc,bb,no-prune"
-                                          : "-fsanitize-coverage=trace-pc");
+        cxx_add(&command, "-O0"); // which leaves the basic blocks in the source's order
+        cxx_add(&command,
+                host.clang ? "-fsanitize-coverage=trace-pc,bb,no-prune" : "-fsanitize-coverage=trace-pc");
         if (program->plain && !host.clang) // Clang reports neither vectors nor the read of an update
-            toolchain_add(command, "-fsanitize=thread --param=tsan-instrument-func-entry-exit=0");
+            cxx_add(&command, "-fsanitize=thread --param=tsan-instrument-func-entry-exit=0");
     }
-    for (size_t k = 0; k < json_array_size(program->folders); k++)
-        add_path(command, "-I", json_string_value(json_array_get(program->folders, k)));
-    add_path(command, "-I", host.headers);
-    toolchain_add(command, program->line_info ? "-g" : "");
-    add_path(command, program->emit ? "-S" : "-c", scratch->source);
-    add_path(command, "-o", scratch->object);
-    return toolchain_run(command, log, error);
+    for (size_t k = 0; k < program->folders.count; k++)
+        add_path(&command, "-I", program->folders.items[k]);
+    add_path(&command, "-I", host.headers);
+    cxx_add(&command, program->line_info ? "-g" : "");
+    add_path(&command, program->emit == EMIT_ASM ? "-S" : "-c", scratch->source);
+    add_path(&command, "-o", scratch->object);
+    return cxx_run(&command, log, error);
 }
 
 // Every `extern __shared__` array, whatever its name, is an undefined thread-local symbol. All of them
@@ -168,34 +168,33 @@ static bool link_module(const Program *program, const Object *object, const Scra
         else if (symbol->st_shndx == SHN_UNDEF && !string_equal(name, "_GLOBAL_OFFSET_TABLE_"))
             needs_libraries = true;
     }
-    json_t *command = toolchain_command();
-    add_path(command, "-shared -nostdlib -Wl,-z,defs,-z,noexecstack,-Bsymbolic -o", scratch->module);
-    toolchain_add_one(command, scratch->object);
+    Strings command = cxx_command();
+    add_path(&command, "-shared -nostdlib -Wl,-z,defs,-z,noexecstack,-Bsymbolic -o", scratch->module);
+    strings_add(&command, scratch->object);
     if (string_equal(program->target, lockstep_target))
-        add_path(command, "-fPIC -fvisibility=hidden -fno-omit-frame-pointer -fno-exceptions", host.lockstep);
+        add_path(&command, "-fPIC -fvisibility=hidden -fno-omit-frame-pointer -fno-exceptions",
+                 host.lockstep);
     if (labels.length) {
         char *text = string_format(".file \"dynamic.s\"\n.section .tbss,\"awT\",%%nobits\n.balign 128\n"
                                    "hd_emu_dynamic_shared:\n%s.zero %d\n",
                                    labels.data, EMU_SHARED_BYTES + EMU_SHARED_GUARD_BYTES);
         ok = file_write(scratch->dynamic, text, strlen(text), error);
-        toolchain_add_one(command, scratch->dynamic);
+        strings_add(&command, scratch->dynamic);
         free(text);
     }
-    toolchain_add(command, needs_libraries ? "-lgcc -lm -lc" : "");
+    cxx_add(&command, needs_libraries ? "-lgcc -lm -lc" : "");
     text_free(&labels);
     if (ok)
-        return toolchain_run(command, log, error);
-    json_decref(command);
+        return cxx_run(&command, log, error);
+    strings_free(&command);
     return false;
 }
 
-static json_t *parameter_sizes(const Object *object, const Elf64_Sym *entry)
+static void read_parameters(const Object *object, const Elf64_Sym *entry, KernelInfo *kernel)
 {
-    const HdEmuKernel *kernel = (const HdEmuKernel *)object_contents(object, entry);
-    json_t *sizes = json_array();
-    for (size_t k = 0; k < kernel->parameters; k++)
-        json_array_append_new(sizes, json_integer(((const unsigned *)(kernel + 1))[k]));
-    return sizes;
+    const HdEmuKernel *header = (const HdEmuKernel *)object_contents(object, entry);
+    for (size_t k = 0; k < header->parameters; k++)
+        kernel_info_add_parameter(kernel, (Parameter){.size_bytes = ((const unsigned *)(header + 1))[k]});
 }
 
 // Describes one kernel twice: to the caller in `output`, and to the loader in `kernels`.
@@ -203,25 +202,25 @@ static bool describe(const Object *object, const Object *module, Output *output,
                      Error *error)
 {
     char symbol[48];
-    snprintf(symbol, sizeof symbol, "hd_emu_kernel_%zu", json_array_size(output->kernels));
+    snprintf(symbol, sizeof symbol, "hd_emu_kernel_%zu", output->module.kernel_count);
     const Elf64_Sym *entry = object_find(object, symbol);
     if (!entry)
         return error_cause(error, CAUSE_COMPILE, "the source ends inside a comment, a namespace or an #if");
-    const Reach reach = object_reach(object, entry);
+    Reach reach = object_reach(object, entry);
     json_t *spans = json_array();
-    for (size_t k = 0; k < json_array_size(reach.shared); k++) {
-        const Elf64_Sym *variable = object_find(module, json_string_value(json_array_get(reach.shared, k)));
+    for (size_t k = 0; k < reach.shared.count; k++) {
+        const Elf64_Sym *variable = object_find(module, reach.shared.items[k]);
         if (variable)
             json_array_append_new(
                 spans, json_pack("[I, I]", (json_int_t)variable->st_value, (json_int_t)variable->st_size));
     }
-    json_decref(reach.shared);
+    strings_free(&reach.shared);
     json_object_set_new(kernels, symbol,
                         json_pack("{s:o, s:i}", "shared", spans, "max_threads", (int)reach.max_threads));
-    json_array_append_new(output->kernels,
-                          json_pack("{s:s, s:o, s:s, s:I}", "symbol", symbol, "parameter_bytes",
-                                    parameter_sizes(object, entry), "code_hash", reach.hash.hex,
-                                    "shared_bytes", (json_int_t)reach.shared_bytes));
+    KernelInfo *kernel = module_info_add_kernel(&output->module, symbol);
+    kernel->code_hash = reach.hash;
+    kernel->shared_bytes = (int)MIN(reach.shared_bytes, INT_MAX);
+    read_parameters(object, entry, kernel);
     return reach.shared_bytes <= EMU_STATIC_SHARED_BYTES ||
            error_cause(error, CAUSE_LIMIT,
                        "the kernel uses %llu bytes of static shared memory; the limit is %d",
@@ -246,19 +245,43 @@ static void locate_shared(const Object *module, json_t *manifest)
     json_object_set_new(manifest, "shared_bytes", json_integer((json_int_t)end));
 }
 
+static bool host_fills(const Object *object, const Elf64_Sym *variable, const Strings *symbols)
+{
+    for (size_t k = 0; k < symbols->count; k++)
+        if (object_pointee_section(object, object_find(object, symbols->items[k])) == variable->st_shndx)
+            return true;
+    return false;
+}
+
+static void list_variables(const Object *object, const Object *linked, ModuleInfo *module)
+{
+    static const char base[] = "hd_emu_state";
+    for (size_t k = 0; k < object->symbol_count; k++) {
+        const Elf64_Sym *symbol = &object->symbols[k];
+        const char *name = object_name(object, symbol);
+        if (!object_is_writable(object, symbol) || strstr(name, "hd_emu_") ||
+            host_fills(object, symbol, &module->symbols))
+            continue;
+        const Elf64_Sym *variable = object_find(linked, name), *state = object_find(linked, base);
+        if (variable && state)
+            module_info_add_variable_at(module, base, (int64_t)(variable->st_value - state->st_value),
+                                        variable->st_size);
+    }
+}
+
 static bool add_manifest(const Program *program, const Object *object, Output *output, Error *error)
 {
     Object module;
     if (!object_open(&module, &output->binary, error))
         return false;
     json_t *kernels = json_object(), *manifest = json_pack("{s:o}", "kernels", kernels);
-    output->kernels = json_array();
-    output->symbols = json_array();
     bool ok = true;
-    for (size_t k = 0; ok && k < json_array_size(program->entries); k++)
+    for (size_t k = 0; ok && k < program->entries.count; k++)
         ok = describe(object, &module, output, kernels, error);
-    for (size_t k = 0; k < json_array_size(program->symbols); k++)
-        json_array_append_new(output->symbols, json_sprintf("hd_emu_variable_%zu", k));
+    for (size_t k = 0; k < program->symbols.count; k++)
+        strings_printf(&output->module.symbols, "hd_emu_variable_%zu", k);
+    if (ok)
+        list_variables(object, &module, &output->module);
     locate_shared(&module, manifest);
 
     char *text = json_dumps(manifest, JSON_COMPACT);
@@ -272,7 +295,7 @@ static bool add_manifest(const Program *program, const Object *object, Output *o
 
 static bool compile(const Program *program, Output *output, Error *error)
 {
-    if (string_equal(program->emit, "ptx"))
+    if (program->emit == EMIT_PTX)
         return error_set(error, ERROR_USAGE,
                          "the emulator makes no PTX; choose an NVIDIA target such as sm_90");
     Scratch scratch;
@@ -280,8 +303,9 @@ static bool compile(const Program *program, Output *output, Error *error)
     Object object;
     bool ok = scratch_make(&scratch, error) && write_source(program, scratch.source, error) &&
               translate(program, &scratch, &output->log, error) &&
-              file_read(scratch.object, FILE_LIMIT_BYTES, program->emit ? &output->binary : &file, error);
-    if (ok && !program->emit)
+              file_read(scratch.object, FILE_LIMIT_BYTES, program->emit == EMIT_ASM ? &output->binary : &file,
+                        error);
+    if (ok && program->emit == EMIT_BINARY)
         ok = object_open(&object, &file, error) &&
              link_module(program, &object, &scratch, &output->log, error) &&
              file_read(scratch.module, FILE_LIMIT_BYTES, &output->binary, error) &&

@@ -3,6 +3,7 @@
 #include "gen/base/file.h"
 #include "gen/base/memory.h"
 #include "runtime/backend/emu/heap.h"
+#include "runtime/backend/kernel_info.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -146,7 +147,14 @@ bool emu_module_kernel(void *opaque, const char *symbol, void **kernel, Error *e
 
 bool emu_module_variable(void *opaque, const char *symbol, uint64_t *address, uint64_t *bytes, Error *error)
 {
-    const HdEmuVariable *variable = dlsym(((Module *)opaque)->handle, symbol);
+    const Module *module = opaque;
+    VariablePlace place;
+    if (variable_place(symbol, &place)) {
+        *address = (uintptr_t)dlsym(module->handle, place.base) + (uint64_t)place.offset_bytes;
+        *bytes = place.size_bytes;
+        return true;
+    }
+    const HdEmuVariable *variable = dlsym(module->handle, symbol);
     if (!variable)
         return error_set(error, ERROR_FAILED, "the module has no variable %s", symbol);
     *address = (uintptr_t)variable->address;

@@ -54,6 +54,29 @@ static bool is_defined(const Object *object, const Elf64_Sym *symbol)
     return symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < object->section_count;
 }
 
+bool object_is_writable(const Object *object, const Elf64_Sym *symbol)
+{
+    enum { RETAINED = 1 << 21 }; // SHF_GNU_RETAIN, which older C libraries do not name
+    if (ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT || !symbol->st_size || !is_defined(object, symbol))
+        return false;
+    const Elf64_Shdr *section = &object->sections[symbol->st_shndx];
+    const Elf64_Shdr *names = &object->sections[((const Elf64_Ehdr *)object->bytes)->e_shstrndx];
+    return (section->sh_flags & (SHF_WRITE | RETAINED)) == SHF_WRITE &&
+           !string_starts(object->bytes + names->sh_offset + section->sh_name, ".data.rel.ro");
+}
+
+size_t object_pointee_section(const Object *object, const Elf64_Sym *pointer)
+{
+    for (size_t k = 0; pointer && k < object->section_count; k++) {
+        const Elf64_Shdr *table = &object->sections[k];
+        if (table->sh_type == SHT_RELA && table->sh_info == pointer->st_shndx && table->sh_size) {
+            const Elf64_Rela *relocation = (const Elf64_Rela *)(object->bytes + table->sh_offset);
+            return object->symbols[ELF64_R_SYM(relocation->r_info)].st_shndx;
+        }
+    }
+    return 0;
+}
+
 // The sections reached so far. Their order stands in for their names in the hash.
 typedef struct {
     size_t *queue, count;
@@ -91,7 +114,7 @@ static void gather_symbols(const Object *object, const Visit *visit, Reach *reac
         if (!is_defined(object, symbol) || !visit->rank[symbol->st_shndx] || !symbol->st_size)
             continue;
         if (ELF64_ST_TYPE(symbol->st_info) == STT_TLS) {
-            json_array_append_new(reach->shared, data_new_string(object_name(object, symbol)));
+            strings_add(&reach->shared, object_name(object, symbol));
             reach->shared_bytes += symbol->st_size;
         }
         // An entry's first pointer is to its kernel, ahead of which __launch_bounds__ put its no-ops.
@@ -119,7 +142,7 @@ Reach object_reach(const Object *object, const Elf64_Sym *entry)
         if (relocations_of[visit.queue[k]])
             follow_relocations(object, &object->sections[relocations_of[visit.queue[k]]], &visit, &digest);
     }
-    Reach reach = {.hash = hash_bytes(digest.data, digest.length), .shared = json_array()};
+    Reach reach = {.hash = hash_bytes(digest.data, digest.length)};
     gather_symbols(object, &visit, &reach);
     text_free(&digest);
     free(relocations_of);

@@ -13,7 +13,7 @@ enum { DESCRIPTOR_BYTES = 64, DESCRIPTOR_CODE_OFFSET = 16, REGISTER_BYTES = 4 };
 typedef struct {
     ElfFile elf;
     const char *processor;
-    json_t *kernels; // from comgr_kernels
+    ComgrKernels kernels;
 } CodeObject;
 
 static bool list_function(const CodeObject *object, const ElfSymbol *symbol, Text *listing)
@@ -26,22 +26,22 @@ static bool list_function(const CodeObject *object, const ElfSymbol *symbol, Tex
 }
 
 // From what follows "global_load_": "dwordx4" before gfx11, "b128" since.
-static json_int_t access_bytes(const char *type)
+static int access_bytes(const char *type)
 {
     if (string_starts(type, "dword"))
-        return type[strlen("dword")] == 'x' ? REGISTER_BYTES * strtol(type + strlen("dwordx"), NULL, 10)
+        return type[strlen("dword")] == 'x' ? REGISTER_BYTES * (int)strtol(type + strlen("dwordx"), NULL, 10)
                                             : REGISTER_BYTES;
     type += string_starts(type, "d16_hi_") ? strlen("d16_hi_")
             : string_starts(type, "d16_")  ? strlen("d16_")
                                            : 0;
-    const long bits = strtol(type + 1, NULL, 10);
+    const int bits = (int)strtol(type + 1, NULL, 10);
     return bits ? bits / 8 : string_starts(type, "short") || string_starts(type + 1, "short") ? 2 : 1;
 }
 
 // Buffer instructions are left out: compilers use them for spills alone.
-static json_int_t widest(const char *listing, const char *direction)
+static int widest(const char *listing, const char *direction)
 {
-    json_int_t bytes = 0;
+    int bytes = 0;
     for (const char *at = listing; (at = strstr(at, direction)); at++) {
         const char *opcode = at;
         while (opcode > listing && opcode[-1] != ' ')
@@ -74,10 +74,10 @@ static void hash_image(Hash *hash, const ElfFile *elf, const ElfSymbol *kernel)
     }
 }
 
-static Hash code_hash(const CodeObject *object, const ElfSymbol *kernel, const char *listing)
+static Hash code_hash(const ElfFile *elf, const ComgrKernel *metadata, const ElfSymbol *kernel,
+                      const char *listing)
 {
-    const ElfFile *elf = &object->elf;
-    Hash hash = data_hash(json_object_get(object->kernels, kernel->name));
+    Hash hash = metadata->hash;
     hash_add(&hash, elf_symbol_bytes(elf, kernel), kernel->entry.st_size);
     char *name = string_format("%s.kd", kernel->name), descriptor[DESCRIPTOR_BYTES] = {0};
     const ElfSymbol symbol = elf_symbol(elf, elf_find_symbol(elf, name));
@@ -92,61 +92,69 @@ static Hash code_hash(const CodeObject *object, const ElfSymbol *kernel, const c
     return hash;
 }
 
-static json_int_t number_in(const json_t *metadata, const char *key)
+static const ComgrKernel *find_metadata(const CodeObject *object, const char *name)
 {
-    return strtoll(data_string(metadata, key), NULL, 10);
+    for (size_t k = 0; k < object->kernels.count; k++)
+        if (string_equal(object->kernels.items[k].name, name))
+            return &object->kernels.items[k];
+    return NULL;
 }
 
-static json_t *parameter_sizes(const json_t *metadata)
+static bool describe(const CodeObject *object, KernelInfo *kernel)
 {
-    const json_t *arguments = json_object_get(metadata, "args");
-    json_t *sizes = json_array();
-    for (size_t k = 0; k < json_array_size(arguments); k++) {
-        const json_t *argument = json_array_get(arguments, k);
-        if (!string_starts(data_string(argument, "value_kind"), "hidden_"))
-            json_array_append_new(sizes, json_integer(number_in(argument, "size")));
-    }
-    return sizes;
-}
-
-static json_t *describe(const CodeObject *object, const char *name)
-{
-    const json_t *metadata = json_object_get(object->kernels, name);
-    const ElfSymbol kernel = elf_symbol(&object->elf, elf_find_symbol(&object->elf, name));
+    const ComgrKernel *metadata = find_metadata(object, kernel->symbol);
+    const ElfSymbol symbol = elf_symbol(&object->elf, elf_find_symbol(&object->elf, kernel->symbol));
     Text listing = {0};
-    if (!metadata || !list_function(object, &kernel, &listing) || !listing.length) {
+    if (!metadata || !list_function(object, &symbol, &listing) || !listing.length) {
         text_free(&listing);
-        return NULL;
+        return false;
     }
-    const Hash hash = code_hash(object, &kernel, listing.data);
+    kernel->code_hash = code_hash(&object->elf, metadata, &symbol, listing.data);
     const bool calls = strstr(listing.data, "s_swappc") || strstr(listing.data, "s_swap_pc");
     for (size_t k = 0; calls && k < elf_symbol_count(&object->elf); k++) {
         const ElfSymbol callee = elf_symbol(&object->elf, k);
-        if (!json_object_get(object->kernels, callee.name))
+        if (!find_metadata(object, callee.name))
             list_function(object, &callee, &listing);
     }
-    json_t *facts =
-        json_pack("{sssosssIsIsIsIsI}", "symbol", name, "parameter_bytes", parameter_sizes(metadata),
-                  "code_hash", hash.hex, "load_bytes", widest(listing.data, "_load_"), "store_bytes",
-                  widest(listing.data, "_store_"), "registers", number_in(metadata, "vgpr_count"),
-                  "spill_bytes", number_in(metadata, "vgpr_spill_count") * REGISTER_BYTES, "shared_bytes",
-                  number_in(metadata, "group_segment_fixed_size"));
+    kernel->load_bytes = widest(listing.data, "_load_");
+    kernel->store_bytes = widest(listing.data, "_store_");
+    kernel->registers = metadata->registers;
+    kernel->spill_bytes = metadata->spilled_registers * REGISTER_BYTES;
+    kernel->shared_bytes = metadata->shared_bytes;
+    for (size_t k = 0; k < metadata->parameter_count; k++)
+        kernel_info_add_parameter(kernel, (Parameter){.size_bytes = metadata->parameter_bytes[k]});
     text_free(&listing);
-    return facts;
+    return true;
 }
 
-bool code_object_describe(const char *processor, const Program *program, const json_t *names, Output *output,
-                          Error *error)
+// A code object keeps a __constant__ variable that is not `const` among these, where restoring it is
+// harmless.
+static void list_variables(const ElfFile *elf, ModuleInfo *module)
 {
-    CodeObject object = {.processor = processor, .kernels = comgr_kernels(&output->binary)};
-    bool ok = (object.kernels && elf_open(&object.elf, &output->binary)) ||
+    const ElfSymbol anchor = elf_symbol(elf, elf_find_symbol(elf, CODE_OBJECT_ANCHOR));
+    for (size_t k = 0; k < elf_symbol_count(elf); k++) {
+        const ElfSymbol symbol = elf_symbol(elf, k);
+        const char *section = elf_section(elf, symbol.entry.st_shndx).name;
+        if (!symbol.entry.st_size || !(string_equal(section, ".data") || string_equal(section, ".bss")) ||
+            string_equal(symbol.name, anchor.name) || !toolchain_is_source_variable(module, symbol.name))
+            continue;
+        module_info_add_variable_at(module, anchor.name,
+                                    (int64_t)(symbol.entry.st_value - anchor.entry.st_value),
+                                    symbol.entry.st_size);
+    }
+}
+
+bool code_object_describe(const char *processor, const Program *program, Output *output, Error *error)
+{
+    CodeObject object = {.processor = processor};
+    bool ok = (comgr_kernels(&output->binary, &object.kernels) && elf_open(&object.elf, &output->binary)) ||
               error_set(error, ERROR_FAILED, "comgr cannot read the code object that hiprtc made");
-    output->kernels = json_array();
-    for (size_t k = 0; k < json_array_size(names) && ok; k++)
-        ok = json_array_append_new(output->kernels,
-                                   describe(&object, json_string_value(json_array_get(names, k)))) == 0 ||
-             toolchain_no_kernel(json_string_value(json_array_get(program->entries, k)), error);
-    json_decref(object.kernels);
+    for (size_t k = 0; k < output->module.kernel_count && ok; k++)
+        ok = describe(&object, &output->module.kernels[k]) ||
+             toolchain_no_kernel(program->entries.items[k], error);
+    if (ok)
+        list_variables(&object.elf, &output->module);
+    comgr_kernels_free(&object.kernels);
     return ok;
 }
 

@@ -3,9 +3,11 @@
 
 #include "runtime/backend/compiler.h"
 
-// Fills the output's `kernels` from its `binary`. `names` holds the mangled name of each of the entries.
-bool code_object_describe(const char *processor, const Program *program, const json_t *names, Output *output,
-                          Error *error);
+// An exported variable that every program must define: the others are found by their distance from it.
+#define CODE_OBJECT_ANCHOR "hd_anchor"
+
+// Completes the output's `module`, whose kernels have their symbols, from its `binary`.
+bool code_object_describe(const char *processor, const Program *program, Output *output, Error *error);
 
 // Replaces the code object in `binary` by the listing of all its functions.
 bool code_object_disassemble(const char *processor, Text *binary, Error *error);

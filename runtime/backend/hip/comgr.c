@@ -47,9 +47,9 @@ const char *comgr_open(void *hiprtc, Error *error)
 }
 
 // ROCm has dropped all before gfx9, and the generic targets need a newer code object than hiprtc's default.
-json_t *comgr_processors(void)
+Strings comgr_processors(void)
 {
-    json_t *processors = json_array();
+    Strings processors = {0};
     size_t count = 0;
     comgr.amd_comgr_get_isa_count(&count);
     for (size_t k = 0; k < count; k++) {
@@ -57,106 +57,121 @@ json_t *comgr_processors(void)
         comgr.amd_comgr_get_isa_name(k, &name);
         const char *processor = strstr(name, "gfx");
         if (processor && !strchr("678", processor[strlen("gfx")]) && !strstr(processor, "generic"))
-            json_array_append_new(processors, json_string(processor));
+            strings_add(&processors, processor);
     }
     return processors;
 }
 
-// Copies the entry `key` of `map`, if it is a string, to `into` without the key's leading dot.
-static void copy_string(ComgrHandle map, const char *key, json_t *into)
+// The entry `key` of `map`, or NULL if that is no string. The caller frees it.
+static char *string_in(ComgrHandle map, const char *key)
 {
     ComgrHandle node;
     if (comgr.amd_comgr_metadata_lookup(map, key, &node) != AMD_COMGR_STATUS_SUCCESS)
-        return;
+        return NULL;
     size_t size = 0;
+    char *string = NULL;
     if (comgr.amd_comgr_get_metadata_string(node, &size, NULL) == AMD_COMGR_STATUS_SUCCESS) {
-        char *string = memory_new(size + 1, 1);
+        string = memory_new(size + 1, 1);
         comgr.amd_comgr_get_metadata_string(node, &size, string);
-        json_object_set_new(into, key + (*key == '.'), data_new_string(string));
-        free(string);
     }
     comgr.amd_comgr_destroy_metadata(node);
+    return string;
 }
 
 bool comgr_has_feature(const char *processor, const char *feature)
 {
-    char *isa = string_format("%s%s", TRIPLE, processor);
-    json_t *found = json_object();
+    char *isa = string_format("%s%s", TRIPLE, processor), *setting = NULL;
     ComgrHandle root, features;
     if (comgr.amd_comgr_get_isa_metadata(isa, &root) == AMD_COMGR_STATUS_SUCCESS) {
         if (comgr.amd_comgr_metadata_lookup(root, "Features", &features) == AMD_COMGR_STATUS_SUCCESS) {
-            copy_string(features, feature, found);
+            setting = string_in(features, feature);
             comgr.amd_comgr_destroy_metadata(features);
         }
         comgr.amd_comgr_destroy_metadata(root);
     }
-    const bool has = json_object_size(found) > 0;
-    json_decref(found);
+    const bool has = setting != NULL;
+    free(setting);
     free(isa);
     return has;
 }
 
-static json_t *read_list(ComgrHandle map, const char *key, json_t *(*read)(ComgrHandle))
+static void read_list(ComgrHandle map, const char *key, void (*read)(ComgrHandle, void *), void *into)
 {
-    json_t *items = json_array();
     ComgrHandle list, item;
     if (comgr.amd_comgr_metadata_lookup(map, key, &list) != AMD_COMGR_STATUS_SUCCESS)
-        return items;
+        return;
     size_t count = 0;
     comgr.amd_comgr_get_metadata_list_size(list, &count);
     for (size_t k = 0;
          k < count && comgr.amd_comgr_index_list_metadata(list, k, &item) == AMD_COMGR_STATUS_SUCCESS; k++) {
-        json_array_append_new(items, read(item));
+        read(item, into);
         comgr.amd_comgr_destroy_metadata(item);
     }
     comgr.amd_comgr_destroy_metadata(list);
-    return items;
 }
 
-static json_t *read_argument(ComgrHandle node)
+// Whatever is read of a kernel goes into its hash.
+static int read_number(ComgrHandle map, const char *key, ComgrKernel *kernel)
 {
-    json_t *argument = json_object();
-    copy_string(node, ".offset", argument);
-    copy_string(node, ".size", argument);
-    copy_string(node, ".value_kind", argument);
-    return argument;
+    char *digits = string_in(map, key);
+    const int number = digits ? (int)strtol(digits, NULL, 10) : 0;
+    hash_add(&kernel->hash, &number, sizeof number);
+    free(digits);
+    return number;
 }
 
-static json_t *read_kernel(ComgrHandle node)
+static void read_argument(ComgrHandle node, void *into)
 {
-    static const char *const keys[] = {".name",
-                                       ".vgpr_count",
-                                       ".vgpr_spill_count",
-                                       ".group_segment_fixed_size",
-                                       ".private_segment_fixed_size",
-                                       ".max_flat_workgroup_size",
-                                       ".wavefront_size"};
-    json_t *kernel = json_pack("{so}", "args", read_list(node, ".args", read_argument));
-    for (size_t k = 0; k < COUNT_OF(keys); k++)
-        copy_string(node, keys[k], kernel);
-    return kernel;
+    ComgrKernel *kernel = into;
+    read_number(node, ".offset", kernel);
+    const int bytes = read_number(node, ".size", kernel);
+    char *kind = string_in(node, ".value_kind");
+    hash_add_string(&kernel->hash, kind ? kind : "");
+    if (!kind || !string_starts(kind, "hidden_")) {
+        kernel->parameter_bytes = memory_grow(kernel->parameter_bytes, kernel->parameter_count, sizeof bytes);
+        kernel->parameter_bytes[kernel->parameter_count++] = (unsigned)bytes;
+    }
+    free(kind);
 }
 
-json_t *comgr_kernels(const Text *code_object)
+static void read_kernel(ComgrHandle node, void *into)
+{
+    ComgrKernel kernel = {.name = string_in(node, ".name")};
+    read_list(node, ".args", read_argument, &kernel);
+    kernel.registers = read_number(node, ".vgpr_count", &kernel);
+    kernel.spilled_registers = read_number(node, ".vgpr_spill_count", &kernel);
+    kernel.shared_bytes = read_number(node, ".group_segment_fixed_size", &kernel);
+    read_number(node, ".private_segment_fixed_size", &kernel);
+    read_number(node, ".max_flat_workgroup_size", &kernel);
+    read_number(node, ".wavefront_size", &kernel);
+    ComgrKernels *kernels = into;
+    kernels->items = memory_grow(kernels->items, kernels->count, sizeof kernel);
+    kernels->items[kernels->count++] = kernel;
+}
+
+bool comgr_kernels(const Text *code_object, ComgrKernels *kernels)
 {
     ComgrHandle data, root;
     if (comgr.amd_comgr_create_data(AMD_COMGR_DATA_KIND_EXECUTABLE, &data) != AMD_COMGR_STATUS_SUCCESS)
-        return NULL;
-    json_t *kernels = NULL;
-    if (comgr.amd_comgr_set_data(data, code_object->length, code_object->data) == AMD_COMGR_STATUS_SUCCESS &&
-        comgr.amd_comgr_get_data_metadata(data, &root) == AMD_COMGR_STATUS_SUCCESS) {
-        json_t *list = read_list(root, "amdhsa.kernels", read_kernel);
-        kernels = json_object();
-        for (size_t k = 0; k < json_array_size(list); k++) {
-            json_t *kernel = json_array_get(list, k);
-            json_object_set(kernels, data_string(kernel, "name"), kernel);
-            json_object_del(kernel, "name");
-        }
-        json_decref(list);
+        return false;
+    const bool ok =
+        comgr.amd_comgr_set_data(data, code_object->length, code_object->data) == AMD_COMGR_STATUS_SUCCESS &&
+        comgr.amd_comgr_get_data_metadata(data, &root) == AMD_COMGR_STATUS_SUCCESS;
+    if (ok) {
+        read_list(root, "amdhsa.kernels", read_kernel, kernels);
         comgr.amd_comgr_destroy_metadata(root);
     }
     comgr.amd_comgr_release_data(data);
-    return kernels;
+    return ok;
+}
+
+void comgr_kernels_free(ComgrKernels *kernels)
+{
+    for (size_t k = 0; k < kernels->count; k++) {
+        free(kernels->items[k].name);
+        free(kernels->items[k].parameter_bytes);
+    }
+    free(kernels->items);
 }
 
 typedef struct {

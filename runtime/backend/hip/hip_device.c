@@ -4,6 +4,7 @@
 #include "gen/base/memory.h"
 #include "runtime/backend/device.h"
 #include "runtime/backend/hip/hip_runtime.h"
+#include "runtime/backend/kernel_info.h"
 
 #include <sys/mman.h>
 
@@ -154,9 +155,12 @@ static bool find_variable(void *module, const char *symbol, Address *address, ui
 {
     void *memory = NULL;
     size_t size = 0;
-    const bool ok = HIP_CALL(error, hipModuleGetGlobal, &memory, &size, ((Module *)module)->handle, symbol);
-    *address = (uintptr_t)memory;
-    *bytes = size;
+    VariablePlace place = {0};
+    const bool placed = variable_place(symbol, &place);
+    const bool ok = HIP_CALL(error, hipModuleGetGlobal, &memory, &size, ((Module *)module)->handle,
+                             placed ? place.base : symbol);
+    *address = (uintptr_t)memory + (uint64_t)place.offset_bytes;
+    *bytes = placed ? place.size_bytes : size;
     return ok;
 }
 

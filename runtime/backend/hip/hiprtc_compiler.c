@@ -16,7 +16,7 @@ enum { BATCH_UNITS = 32 };
 
 static struct {
     HIPRTC_FUNCTIONS(API_FIELD)
-    json_t *targets, *folders;
+    CompilerInfo info;
 } hiprtc;
 
 // Before ROCm 5.3, hiprtc was a part of the runtime.
@@ -35,35 +35,34 @@ static const Library library = {
 static const char NAMES_FILE[] = "<names>";
 
 // hiprtcVersion says 9.0 in every release, so the release is read from the file's name.
-static json_t *version_of(const char *hiprtc_file, const char *comgr_file)
+static char *version_of(const char *hiprtc_file, const char *comgr_file)
 {
     char *real = realpath(hiprtc_file, NULL);
     const char *suffix = real ? strstr(path_name(real), ".so.") : NULL;
-    json_t *version =
-        json_sprintf("hiprtc %s (%s, comgr %s)", suffix ? suffix + strlen(".so.") : "unnumbered",
-                     toolchain_fingerprint(hiprtc_file).hex, toolchain_fingerprint(comgr_file).hex);
+    char *version =
+        string_format("hiprtc %s (%s, comgr %s)", suffix ? suffix + strlen(".so.") : "unnumbered",
+                      toolchain_fingerprint(hiprtc_file).hex, toolchain_fingerprint(comgr_file).hex);
     free(real);
     return version;
 }
 
-static bool open_hiprtc(json_t **about, Error *error)
+static const CompilerInfo *open_hiprtc(Error *error)
 {
 #define AS_BINDING(name, parameters) {#name, &hiprtc.name, false},
     const Binding bindings[] = {HIPRTC_FUNCTIONS(AS_BINDING){0}};
     void *handle = library_open(&library, error);
     const bool bound = handle && library_bind(handle, library.what, bindings, error);
     const char *comgr_file = bound ? comgr_open(handle, error) : NULL;
-    hiprtc.folders = json_array();
-    if (!comgr_file || !toolchain_add_shipped(hiprtc.folders, "templates/include", error) ||
-        !toolchain_add_shipped(hiprtc.folders, "templates/include/amd", error))
-        return false;
+    if (!comgr_file || !toolchain_add_shipped(&hiprtc.info.folders, "templates/include", error) ||
+        !toolchain_add_shipped(&hiprtc.info.folders, "templates/include/amd", error))
+        return NULL;
     char *root = toolchain_root(library_path(handle));
-    toolchain_add_folder(hiprtc.folders, root, "include", "hip/hip_version.h");
+    toolchain_add_folder(&hiprtc.info.folders, root, "include", "hip/hip_version.h");
     free(root);
-    hiprtc.targets = comgr_processors();
-    *about = json_pack("{sosOsOsi}", "version", version_of(library_path(handle), comgr_file), "targets",
-                       hiprtc.targets, "folders", hiprtc.folders, "batch_units", BATCH_UNITS);
-    return true;
+    hiprtc.info.version = version_of(library_path(handle), comgr_file);
+    hiprtc.info.targets = comgr_processors();
+    hiprtc.info.batch_units = BATCH_UNITS;
+    return &hiprtc.info;
 }
 
 static char *processor_of(const char *target)
@@ -95,11 +94,9 @@ static bool check_features(const char *target, const char *processor, Error *err
 static bool check_target(const char *target, Error *error)
 {
     char *processor = processor_of(target);
-    bool known = false;
-    for (size_t k = 0; k < json_array_size(hiprtc.targets); k++)
-        known |= string_equal(json_string_value(json_array_get(hiprtc.targets, k)), processor);
-    const bool ok = known ? check_features(target, processor, error)
-                          : toolchain_unknown_target("hiprtc", target, hiprtc.targets, error);
+    const bool ok = strings_contain(&hiprtc.info.targets, processor)
+                        ? check_features(target, processor, error)
+                        : toolchain_unknown_target("hiprtc", target, &hiprtc.info.targets, error);
     free(processor);
     return ok;
 }
@@ -135,18 +132,20 @@ static bool refusal(const char *log, Error *error)
 
 static bool run(RtcProgram handle, const Program *program, Text *log, Error *error)
 {
-    // Without -fuse-cuid=none, a code object holds a hash of its temporary folder's name.
-    json_t *options = json_pack("[osss]", json_sprintf("--offload-arch=%s", program->target), "-O3",
-                                "-std=c++17", "-fuse-cuid=none");
+    Strings options = {0};
+    strings_printf(&options, "--offload-arch=%s", program->target);
+    strings_add(&options, "-O3");
+    strings_add(&options, "-std=c++17");
+    strings_add(&options,
+                "-fuse-cuid=none"); // else a code object holds a hash of its temporary folder's name
     if (program->line_info)
-        json_array_append_new(options, json_string("-gline-tables-only"));
-    const char **arguments = toolchain_arguments(options, program, hiprtc.folders);
-    const int result = hiprtc.hiprtcCompileProgram(handle, (int)json_array_size(options), arguments);
-    free(arguments);
-    json_decref(options);
+        strings_add(&options, "-gline-tables-only");
+    toolchain_add_program_options(&options, program, &hiprtc.info.folders);
+    const int result = hiprtc.hiprtcCompileProgram(handle, (int)options.count, (const char **)options.items);
+    strings_free(&options);
     toolchain_fetch(handle, hiprtc.hiprtcGetProgramLogSize, hiprtc.hiprtcGetProgramLog, log);
     if (result == HIPRTC_ERROR_COMPILATION || result == HIPRTC_ERROR_INVALID_OPTION)
-        return refusal(log->data, error) || toolchain_blame_macro(program, hiprtc.folders, error);
+        return refusal(log->data, error) || toolchain_blame_macro(program, &hiprtc.info.folders, error);
     return result == HIPRTC_SUCCESS ||
            error_set(error, ERROR_FAILED, "hiprtcCompileProgram failed with error %d: %s", result, log->data);
 }
@@ -164,21 +163,22 @@ static const char *lower_name(RtcProgram handle, const char *expression, size_t 
 static bool collect(RtcProgram handle, const Program *program, Output *output, Error *error)
 {
     toolchain_fetch(handle, hiprtc.hiprtcGetCodeSize, hiprtc.hiprtcGetCode, &output->binary);
-    json_t *names = toolchain_lower_names(handle, lower_name, program, output, error);
     char *processor = processor_of(program->target);
-    const bool ok = names && code_object_describe(processor, program, names, output, error) &&
-                    (!program->emit || code_object_disassemble(processor, &output->binary, error));
+    const bool ok =
+        toolchain_lower_names(handle, lower_name, program, output, error) &&
+        code_object_describe(processor, program, output, error) &&
+        (program->emit == EMIT_BINARY || code_object_disassemble(processor, &output->binary, error));
     free(processor);
-    json_decref(names);
     return ok;
 }
 
 static bool compile(const Program *program, Output *output, Error *error)
 {
-    if (string_equal(program->emit, "ptx"))
+    if (program->emit == EMIT_PTX)
         return error_set(error, ERROR_USAGE, "PTX is NVIDIA's; for %s, use --emit asm", program->target);
     RtcProgram handle = NULL;
-    char *text = string_format("%s\n#line 1 \"%s\"\n", program->text, NAMES_FILE);
+    char *text = string_format("__device__ char " CODE_OBJECT_ANCHOR ";\n%s\n#line 1 \"%s\"\n", program->text,
+                               NAMES_FILE);
     const int result = hiprtc.hiprtcCreateProgram(&handle, text, "program.hip", 0, NULL, NULL);
     free(text);
     if (result != HIPRTC_SUCCESS)

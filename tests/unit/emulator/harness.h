@@ -31,24 +31,22 @@ static void discard(Built *built)
 {
     emu_device.unload(built->module);
     emu_device.release(MEMORY_DEVICE, built->out, OUT_BYTES);
-    text_free(&built->output.binary);
-    text_free(&built->output.log);
-    json_decref(built->output.kernels);
-    json_decref(built->output.symbols);
+    output_free(&built->output);
 }
 
 // `lists` is JSON: the entries, the symbols and the options.
 static bool build(Built *built, const char *text, const char *lists)
 {
     json_t *parsed = json_loads(lists, 0, NULL);
-    const Program program = {.target = target,
-                             .text = text,
-                             .entries = json_array_get(parsed, 0),
-                             .symbols = json_array_get(parsed, 1),
-                             .options = json_array_get(parsed, 2),
-                             .plain = plain};
+    Program program = {.target = target, .text = text, .plain = plain};
+    Strings *const fields[] = {&program.entries, &program.symbols, &program.options};
+    for (size_t f = 0; f < COUNT_OF(fields); f++)
+        for (size_t k = 0; k < json_array_size(json_array_get(parsed, f)); k++)
+            strings_add(fields[f], json_string_value(json_array_get(json_array_get(parsed, f), k)));
     *built = (Built){0};
     const bool ok = emu_compiler.compile(&program, &built->output, &built->error);
+    for (size_t f = 0; f < COUNT_OF(fields); f++)
+        strings_free(fields[f]);
     json_decref(parsed);
     return ok;
 }
@@ -76,7 +74,7 @@ static void load(Built *built, const char *name, const char *lists)
 
 static bool launch(Built *built, size_t entry, Launch shape)
 {
-    const char *symbol = data_string(json_array_get(built->output.kernels, entry), "symbol");
+    const char *symbol = built->output.module.kernels[entry].symbol;
     void *out_alone[] = {&built->out};
     shape.arguments = shape.arguments ? shape.arguments : out_alone;
     built->error = (Error){0};
@@ -98,11 +96,9 @@ static int open_compiler(void **state)
 {
     (void)state;
     Error error;
-    json_t *about = NULL;
-    const bool ok = emu_compiler.open(&about, &error);
-    if (!ok)
+    const CompilerInfo *info = emu_compiler.open(&error);
+    if (!info)
         print_error("%s\n", error.message);
-    compiler_is_clang = strstr(data_string(about, "version"), "clang") != NULL;
-    json_decref(about);
-    return ok ? 0 : -1;
+    compiler_is_clang = info && strstr(info->version, "clang");
+    return info ? 0 : -1;
 }

@@ -1,4 +1,4 @@
-#include "runtime/backend/emu/toolchain.h"
+#include "runtime/backend/emu/cxx.h"
 
 #include "gen/base/memory.h"
 
@@ -12,30 +12,25 @@
 
 enum { LOG_LIMIT_BYTES = 1 << 20 };
 
-void toolchain_add_one(json_t *command, const char *argument)
-{
-    json_array_append_new(command, json_string_nocheck(argument)); // a path need not be UTF-8
-}
-
-void toolchain_add(json_t *command, const char *words)
+void cxx_add(Strings *command, const char *words)
 {
     char *copy = string_copy(words), *rest = NULL;
     for (char *word = strtok_r(copy, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest))
-        toolchain_add_one(command, word);
+        strings_add(command, word);
     free(copy);
 }
 
-json_t *toolchain_command(void)
+Strings cxx_command(void)
 {
-    json_t *command = json_array();
+    Strings command = {0};
     const char *chosen = getenv("CXX");
-    toolchain_add(command, chosen ? chosen : "");
-    if (!json_array_size(command))
-        toolchain_add(command, "c++");
+    cxx_add(&command, chosen ? chosen : "");
+    if (!command.count)
+        strings_add(&command, "c++");
     return command;
 }
 
-void toolchain_add_options(json_t *command, const json_t *options)
+void cxx_add_options(Strings *command, const Strings *options)
 {
     static const struct {
         const char *nvrtc, *host;
@@ -43,18 +38,18 @@ void toolchain_add_options(json_t *command, const json_t *options)
         {"--define-macro", "-D"}, {"-D", "-D"},     {"--undefine-macro", "-U"},    {"-U", "-U"},
         {"--include-path", "-I"}, {"-I", "-I"},     {"--pre-include", "-include"}, {"-include", "-include"},
         {"--std", "-std="},       {"-std", "-std="}};
-    for (size_t k = 0; k < json_array_size(options); k++) {
-        const char *option = json_string_value(json_array_get(options, k));
-        if (option && string_starts(option, "-O") && strlen(option) == 3 && strchr("0123", option[2]))
-            toolchain_add_one(command, option);
-        for (size_t row = 0; option && row < COUNT_OF(kept); row++) {
+    for (size_t k = 0; k < options->count; k++) {
+        const char *option = options->items[k];
+        if (string_starts(option, "-O") && strlen(option) == 3 && strchr("0123", option[2]))
+            strings_add(command, option);
+        for (size_t row = 0; row < COUNT_OF(kept); row++) {
             if (!string_starts(option, kept[row].nvrtc))
                 continue;
             const char *value = option + strlen(kept[row].nvrtc);
-            value = *value ? value + strspn(value, "= ") : json_string_value(json_array_get(options, ++k));
+            value = *value ? value + strspn(value, "= ") : ++k < options->count ? options->items[k] : NULL;
             char *argument = string_format("%s%s", kept[row].host, value ? value : "");
             if (value && !string_equal(argument, "-std=c++03")) // the built-ins need C++11
-                toolchain_add_one(command, argument);
+                strings_add(command, argument);
             free(argument);
             break;
         }
@@ -134,11 +129,11 @@ static bool diagnose(const char *log, Error *error)
     return false;
 }
 
-static int spawn(const json_t *command, int output, pid_t *pid)
+static int spawn(const Strings *command, int output, pid_t *pid)
 {
-    const char **arguments = memory_new(json_array_size(command) + 1, sizeof *arguments);
-    for (size_t k = 0; k < json_array_size(command); k++)
-        arguments[k] = json_string_value(json_array_get(command, k));
+    const char **arguments = memory_new(command->count + 1, sizeof *arguments);
+    for (size_t k = 0; k < command->count; k++)
+        arguments[k] = command->items[k];
     size_t count = 0;
     while (environ[count])
         count++;
@@ -170,7 +165,7 @@ static void drain(int input, Text *log)
             text_add(log, chunk, (size_t)got);
 }
 
-bool toolchain_run(json_t *command, Text *log, Error *error)
+bool cxx_run(Strings *command, Text *log, Error *error)
 {
     const size_t start = log->length;
     int ends[2], status = 0;
@@ -185,8 +180,8 @@ bool toolchain_run(json_t *command, Text *log, Error *error)
     if (failure)
         error_set(error, ERROR_MISSING,
                   "the emulator cannot run the C++ compiler '%s': %s; install g++, or name another in CXX",
-                  json_string_value(json_array_get(command, 0)), strerror(failure));
-    json_decref(command);
+                  command->items[0], strerror(failure));
+    strings_free(command);
     while (!failure && waitpid(pid, &status, 0) < 0 && errno == EINTR)
         continue;
     return !failure && (status == 0 || diagnose(log->data + start, error));

@@ -1,0 +1,27 @@
+// A time limit that does not count the time for which this process was suspended. Its owner looks at it
+// several times a second, so a longer gap between two looks is a suspension, and counts as a short one.
+#pragma once
+
+#include "gen/base/clock.h"
+
+#include <stdbool.h>
+
+#define DEADLINE_LONGEST_GAP_S 0.25
+
+typedef struct {
+    double left_s, looked_s;
+} Deadline;
+
+static inline Deadline deadline_after(double limit_s)
+{
+    return (Deadline){.left_s = limit_s, .looked_s = clock_now_s()};
+}
+
+// Call it at least every DEADLINE_LONGEST_GAP_S; less often, the limit only gets longer. Safe in a handler.
+static inline bool deadline_passed(Deadline *deadline)
+{
+    const double now_s = clock_now_s(), gap_s = now_s - deadline->looked_s;
+    deadline->left_s -= gap_s < DEADLINE_LONGEST_GAP_S ? gap_s : DEADLINE_LONGEST_GAP_S;
+    deadline->looked_s = now_s;
+    return deadline->left_s <= 0;
+}
