@@ -103,6 +103,27 @@ static int hash(lua_State *lua)
     return 1;
 }
 
+// copy(table): a shallow one. It is made at its final size, where Lua would rehash as it grows.
+static int copy(lua_State *lua)
+{
+    luaL_checktype(lua, 1, LUA_TTABLE);
+    lua_settop(lua, 1);
+    int listed = 0, named = 0;
+    for (lua_pushnil(lua); lua_next(lua, 1); lua_pop(lua, 1)) {
+        if (lua_isinteger(lua, 2) && lua_tointeger(lua, 2) == listed + 1)
+            listed++;
+        else
+            named++;
+    }
+    lua_createtable(lua, listed, named);
+    for (lua_pushnil(lua); lua_next(lua, 1);) {
+        lua_pushvalue(lua, 3);
+        lua_insert(lua, 4);
+        lua_rawset(lua, 2);
+    }
+    return 1;
+}
+
 static int distance(lua_State *lua)
 {
     lua_pushinteger(lua, (lua_Integer)string_distance(luaL_checkstring(lua, 1), luaL_checkstring(lua, 2)));
@@ -212,6 +233,7 @@ void host_push(lua_State *lua)
                                          {"place", place},
                                          {"with_place", sandbox_add_place},
                                          {"hash", hash},
+                                         {"copy", copy},
                                          {"distance", distance},
                                          {"permutes", permutes},
                                          {"data_file", data_file},

@@ -3,6 +3,8 @@ local host = require("host")
 
 local check = {}
 
+local number_type, next, type = math.type, next, type
+
 -- With no `place`, the error stands at the line of the user's that is running.
 function check.fail(place, format, ...)
   place = place or host.place()
@@ -33,11 +35,7 @@ function check.set_of(list)
   return set
 end
 
-function check.copy(map)
-  local copy = {}
-  for key, value in next, map do copy[key] = value end
-  return copy
-end
+check.copy = host.copy
 
 function check.nearest(name, names)
   local best, least = nil, math.huge
@@ -81,12 +79,12 @@ function check.keys(place, what, map, known)
 end
 
 -- Lua's `/` and `^` give floats, and 128.0 must not reach a kernel or an id.
-function check.whole(value) return math.type(value) == "float" and math.tointeger(value) or value end
+function check.whole(value) return number_type(value) == "float" and math.tointeger(value) or value end
 
 function check.integer(place, what, value, least, most)
-  value = check.whole(value)
-  if math.type(value) ~= "integer" then
-    check.fail(place, "%s must be a whole number, not %s", what, check.show(value))
+  if number_type(value) ~= "integer" then
+    value = number_type(value) and math.tointeger(value)
+      or check.fail(place, "%s must be a whole number, not %s", what, check.show(value))
   end
   if least and value < least then check.fail(place, "%s must be at least %d, not %d", what, least, value) end
   if most and value > most then check.fail(place, "%s is %d, over the limit of %d", what, value, most) end
@@ -112,7 +110,8 @@ function check.list(place, what, list)
 end
 
 function check.list_of(place, what, list, kind, maker)
-  for k, item in ipairs(check.list(place, what, list)) do
+  for k = 1, #check.list(place, what, list) do
+    local item = list[k]
     if type(item) ~= "table" or item.kind ~= kind then
       check.fail(place, "entry %d of %s must be made by %s", k, what, maker)
     end

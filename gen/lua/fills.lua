@@ -92,6 +92,14 @@ end
 
 local function is_kind(fill, kind) return type(fill) == "table" and fill.kind == kind end
 
+local seeds = {}
+
+local function seed_of(name, pass)
+  local key = name .. "/" .. pass
+  seeds[key] = seeds[key] or tonumber(host.hash(key):sub(1, 12), 16)
+  return seeds[key]
+end
+
 -- `fill` is a constructor's result, a number or a path. For a file, also gives what it holds.
 local function lower_one(fill, argument, folder, pass)
   local place, facts = argument.place, types.of[argument.type]
@@ -107,8 +115,7 @@ local function lower_one(fill, argument, folder, pass)
       "uniform, signed, iota, normal, zipf, file or same_as")
   end
   local lo, hi = bounds[fill.kind](place, "a bound of the fill of " .. argument.name, facts, fill)
-  local seed = tonumber(host.hash(argument.name .. "/" .. pass):sub(1, 12), 16)
-  return { kind = fill.kind, lo = lo, hi = hi, whole = fill.whole, seed = seed }
+  return { kind = fill.kind, lo = lo, hi = hi, whole = fill.whole, seed = seed_of(argument.name, pass) }
 end
 
 local has_default = check.set_of({ "input", "inout", "constant" })

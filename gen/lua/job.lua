@@ -98,7 +98,7 @@ local function add_arrays(job, spec, v)
 end
 
 function jobs.new(spec, v)
-  local job = { name = spec.name:gsub("[^%w_]+", "_"), full = variants.at_full_size(spec, v), constants = {} }
+  local job = { name = spec.identifier, full = variants.at_full_size(spec, v), constants = {} }
   local floats = variants.floating(spec, v)
   for _, name in ipairs(spec.template.fields or {}) do
     job[name] = variants.resolve(spec.fields[name], name == "body" and floats or v)

@@ -82,6 +82,7 @@ function loader.load(request)
   local path = files.find_spec(request.name)
   local spec = { path = path, folder = files.folder(path), text = files.read(nil, path) }
   spec.name = files.name(path):gsub("%.[lL][uU][aA]$", "")
+  spec.identifier = spec.name:gsub("[^%w_]+", "_")
   check.integer(path .. ":1", "the spec's size in bytes", #spec.text, 0, MAX_SPEC_BYTES)
   local places = {}
   function spec.place_of(key)

@@ -38,33 +38,36 @@ function steps.texture(buffer, channels) return { kind = "texture", buffer = buf
 
 function steps.grid_of(step) return { kind = "grid_of", step = step } end
 
+local size_keys = { true, true, true, x = true, y = true, z = true }
+
 local function three_sizes(place, what, size)
-  if type(size) ~= "table" then size = { size } end
-  check.keys(place, "key of " .. what, size, { true, true, true, x = true, y = true, z = true })
-  local sizes = {}
-  for k, name in ipairs({ "x", "y", "z" }) do
-    sizes[k] = check.integer(place, what, size[k] or size[name] or k > 1 and 1 or nil)
-  end
-  return sizes
+  if type(size) ~= "table" then return { check.integer(place, what, size), 1, 1 } end
+  check.keys(place, "key of " .. what, size, size_keys)
+  return {
+    check.integer(place, what, size[1] or size.x), check.integer(place, what, size[2] or size.y or 1),
+    check.integer(place, what, size[3] or size.z or 1),
+  }
 end
 
+local function refuse(format, ...) check.skip(format:format(...), "limit") end
+
 local function check_limits(launch)
-  local device, grid, block = target.facts, launch.grid, launch.block
-  local function limit(holds, ...)
-    if not holds then check.skip(string.format(...), "limit") end
-  end
+  local device, grid, block, whole_grid = target.facts, launch.grid, launch.block, launch.waves == 0
   for k = 1, 3 do
-    limit(grid[k] > 0 and block[k] > 0, "the launch is empty: a size of its grid or block is below 1")
-    limit(launch.waves > 0 and k == 1 or grid[k] <= device.max_grid[k],
-      "a grid of %d blocks is over the device's limit of %d", grid[k], device.max_grid[k])
-    limit(launch.waves > 0 or 1.0 * grid[k] * block[k] <= (device.max_grid_threads or math.huge),
-      "a grid of %d blocks of %d threads is over the device's limit", grid[k], block[k])
+    if grid[k] < 1 or block[k] < 1 then
+      refuse("the launch is empty: a size of its grid or block is below 1")
+    elseif (whole_grid or k > 1) and grid[k] > device.max_grid[k] then
+      refuse("a grid of %d blocks is over the device's limit of %d", grid[k], device.max_grid[k])
+    elseif whole_grid and 1.0 * grid[k] * block[k] > (device.max_grid_threads or math.huge) then
+      refuse("a grid of %d blocks of %d threads is over the device's limit", grid[k], block[k])
+    end
   end
   local threads = 1.0 * block[1] * block[2] * block[3]
-  limit(threads <= device.max_block, "a block of %.0f threads is over the device's limit of %d", threads,
-    device.max_block)
-  limit(launch.shared <= device.max_shared_bytes, "%d bytes of shared memory are over the device's limit of %d",
-    launch.shared, device.max_shared_bytes)
+  if threads > device.max_block then
+    refuse("a block of %.0f threads is over the device's limit of %d", threads, device.max_block)
+  elseif launch.shared > device.max_shared_bytes then
+    refuse("%d bytes of shared memory are over the device's limit of %d", launch.shared, device.max_shared_bytes)
+  end
 end
 
 local function index_in(list, item)
@@ -75,7 +78,10 @@ local function index_in(list, item)
   return #list - 1
 end
 
-local function hex(bytes) return ("%02x"):rep(#bytes):format(bytes:byte(1, -1)) end
+local digits = {}
+for byte = 0, 255 do digits[string.char(byte)] = ("%02x"):format(byte) end
+
+local function hex(bytes) return (bytes:gsub(".", digits)) end
 
 local function lower_argument(place, argument, list, context)
   local kind = type(argument) == "table" and argument.kind

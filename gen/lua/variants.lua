@@ -4,6 +4,7 @@ local check = require("check")
 local variants = {}
 
 local PATIENCE = 200000 -- combinations to look through for a valid one
+local NONE = {}
 
 local function strict(spec)
   spec.strict = spec.strict or {
@@ -19,7 +20,7 @@ end
 -- A copy of `v`, with the values of `changes` if there are any.
 function variants.copy(spec, v, changes)
   local copy = check.copy(v)
-  for name, value in next, changes or {} do copy[name] = value end
+  for name, value in next, changes or NONE do copy[name] = value end
   return setmetatable(copy, strict(spec))
 end
 
