@@ -7,12 +7,13 @@ stds.spec = {
   read_globals = {
     "axis", "rule", "pow2", "range", "cdiv", "Ki", "Mi", "Gi", "device", "types", "import",
     "input", "output", "inout", "scratch", "constant", "scalar", "struct", "uniform", "signed", "iota", "file",
+    "normal", "zipf", "same_as", "across",
   },
 }
 stds.template = {
   read_globals = {
     "parameter", "render", "expand", "slot_of", "choice", "work", "temporary", "skip", "mentions",
-    "launch", "copy", "set", "load_constant", "pointer", "texture", "grid_of",
+    "launch", "copy", "set", "load_constant", "pointer", "texture", "grid_of", "shapes",
   },
 }
 

@@ -76,6 +76,8 @@ static bool parse_dictionary(const char *dictionary, size_t data_bytes, NpyHeade
 bool npy_parse(const void *bytes, size_t length, NpyHeader *header, Error *error)
 {
     const unsigned char *file = bytes;
+    if (length >= 4 && memcmp(bytes, "PK\3\4", 4) == 0)
+        return error_set(error, ERROR_USAGE, "it is an archive of arrays; save the one with numpy.save");
     if (!npy_has_magic(bytes, length) || length < 12)
         return error_set(error, ERROR_USAGE, "it does not start like a .npy file");
     if (file[6] < 1 || file[6] > 3)

@@ -48,7 +48,9 @@ function files.compile(path, text, environment)
   local chunk, failure = load(text, "@" .. path, "t", environment)
   if chunk then return chunk end
   local line, cause = failure:match(":(%d+): (.*)")
-  check.fail(("%s:%s"):format(path, line or 1), "%s", cause or failure)
+  local stray = failure:find("near '<\\%d+>'$") and ": outside strings and comments, Lua takes only plain ASCII; "
+    .. "look for a curly quote or a no-break space"
+  check.fail(("%s:%s"):format(path, line or 1), "%s%s", cause or failure, stray or "")
 end
 
 -- Runs a Lua file with globals of its own.

@@ -119,6 +119,7 @@ BAD_FILES = {
     "Fortran": ("x.npy", npy(shape="(10, 100)", fortran=True), "Fortran order"),
     "complex": ("x.npy", npy().replace(b"<f4", b"<c8"), "not a plain integer or float"),
     "not npy": ("x.npy", bytes(4000), "does not start like"),
+    "archive": ("x.npz", b"PK\3\4" + bytes(3996), "an archive of arrays"),
     "empty": ("x.bin", b"", "empty"),
 }
 

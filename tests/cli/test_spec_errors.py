@@ -19,6 +19,7 @@ def with_field(text):
 
 BAD = {
     "syntax": (GOOD.replace('"map",', '"map"'), 4, "expected"),
+    "a no-break space": (GOOD.replace("axes =", "axes\u00a0="), 5, "only plain ASCII"),
     "unknown key": (GOOD.replace("axes =", "axis_ ="), 5, "did you mean 'axes'"),
     "misspelt template key": (GOOD.replace("template =", "tempalte ="), 3, "did you mean 'template'"),
     "unknown template": (GOOD.replace('"map"', '"mpa"'), 3, "did you mean 'map'"),
