@@ -155,8 +155,8 @@ local function extent(argument, v, file_elements, dense_at_full_size)
 end
 
 -- A buffer as shapes.lua takes it. Without a shape it has one dimension.
-function arguments.array(argument, values, folder)
-  local count, offset, stride = extent(argument, values, fills.file_elements(argument, folder))
+function arguments.array(argument, values, folder, dense_at_full_size)
+  local count, offset, stride = extent(argument, values, fills.file_elements(argument, folder), dense_at_full_size)
   local shape = argument.shape or { count }
   return {
     name = argument.name, place = argument.place, argument = argument,

@@ -78,10 +78,22 @@ local function resolve_arguments(spec, v)
   return args, named
 end
 
+-- A buffer too short for the full case's stride and offset is dense, and must stay so at a small size.
+function jobs.short_at_full_size(spec, values, full)
+  local short, offset, stride = {}, values.offset or 0, values.stride or 1
+  if not spec.small or not values.n or offset == 0 and stride == 1 then return short end
+  for _, argument in ipairs(variants.resolve(spec.fields.args, full) or {}) do
+    short[argument.name] = argument.length and argument.length <= offset + (full.n - 1) * stride
+  end
+  return short
+end
+
 local function add_arrays(job, spec, v)
   local full_named
   function job.array(argument)
-    local array = arguments.array(argument, check.copy(v), spec.folder)
+    local values = check.copy(v)
+    local short = jobs.short_at_full_size(spec, values, job.full)[argument.name]
+    local array = arguments.array(argument, values, spec.folder, short)
     if spec.small and not full_named then full_named = select(2, resolve_arguments(spec, job.full)) end
     local at_full_size = full_named and full_named[argument.name]
     local full = at_full_size and arguments.array(at_full_size, check.copy(job.full), spec.folder)

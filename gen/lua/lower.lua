@@ -31,16 +31,6 @@ end
 
 local function is_written(buffer) return buffer.role == "output" or buffer.role == "inout" end
 
--- A buffer too short for the full case's stride and offset is dense, and must stay so at a small size.
-local function short_at_full_size(spec, values, full)
-  local short, offset, stride = {}, values.offset or 0, values.stride or 1
-  if not spec.small or not values.n or offset == 0 and stride == 1 then return short end
-  for _, argument in ipairs(variants.resolve(spec.fields.args, full) or {}) do
-    short[argument.name] = argument.length and argument.length <= offset + (full.n - 1) * stride
-  end
-  return short
-end
-
 local function buffer_context(spec, v, args)
   local context = {
     values = check.copy(v), folder = spec.folder, small = spec.small, named = {}, all_integers = true,
@@ -151,7 +141,7 @@ local function assemble(spec, v, paths)
   context.passes = count_passes(place, planned, args, context.one_data_set)
   local plan = { data = { buffers = {}, passes = context.passes }, scratch = {}, reads = {} }
   context.place, context.units, context.paths = place, {}, paths
-  context.short = short_at_full_size(spec, context.values, job.full)
+  context.short = jobs.short_at_full_size(spec, context.values, job.full)
   context.use = buffer_gatherer(plan, context, by_name)
   for _, argument in ipairs(args) do
     if not argument.packed then context.use(argument) end

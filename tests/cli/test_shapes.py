@@ -101,6 +101,12 @@ def test_a_small_case_has_the_dimensions_and_the_index_of_the_full_one(heddle):
     assert domain == {"shape": [16, 1], "apart": 0, "index": "u64", "strides": {"y": [1, 1], "bias": [0, 1]}}
 
 
+def test_the_case_stride_spreads_the_same_arrays_under_small(heddle):
+    args = 'output("y", "u8", { shape = { v.n, 6 } }), input("x", "u8", { length = 6 })'
+    spec = spec_of(heddle, args, 'cases = { axis("n", 100), axis("stride", 2) }, small = { n = 2 }')
+    assert shown(heddle, "check", spec, "--backend", "emu")[0]["strides"] == {"y": [12, 2], "x": [0, 1]}
+
+
 def test_only_an_array_with_gaps_or_another_order_has_a_shape_in_the_plan(heddle):
     args = """output("y", "f32", { shape = { 3, 5 }, strides = { 8, 1 } }), input("x", "f32", { shape = { 3, 5 } }),
         input("z", "f32", { shape = { 1, 5 }, strides = { 64, 1 } }), input("t", "u8", { length = 7, lookup = true })"""
