@@ -21,5 +21,7 @@ for _, folder in ipairs({ "specs", "templates", "tests", "docs" }) do
   files[folder] = { std = "+spec+template" }
 end
 
+files["runtime/probe/lua"] = { read_globals = { "import", "Ki", "Mi", "Gi" } }
+
 -- Annotations declare the globals, as empty functions.
 files["packaging/annotations"] = { allow_defined_top = true, unused_args = false, ignore = { "131" } }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "runtime/session/verdict.h"
 
 typedef struct {
     const char *name;
@@ -16,9 +17,12 @@ typedef struct {
 
 extern const Command *const commands[]; // by name; ends with NULL
 
-// For a command that has already said what failed: exit status 1, and no further message.
-static inline bool command_failed(Error *error)
+// For a command that has shown its results, and ends with the verdict that it took on them before.
+static inline bool command_failed(const Error *verdict, Error *error)
 {
-    *error = (Error){.kind = ERROR_FAILED};
+    *error = *verdict;
     return false;
 }
+
+// What `check` and `run` share.
+bool command_sweep(const Options *options, Purpose purpose, Demand demand, Error *error);

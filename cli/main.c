@@ -1,6 +1,9 @@
 // The entry point: picks a command or a worker's role, and turns its error into a message and an exit status.
 #include "cli/command.h"
-#include "gen/base/text.h"
+#include "cli/console.h"
+#include "cli/output.h"
+#include "gen/base/clock.h"
+#include "gen/base/interrupt.h"
 #include "gen/base/version.h"
 #include "runtime/compile/pool.h"
 #include "runtime/process/worker.h"
@@ -9,6 +12,20 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
+
+// A second Ctrl-C ends the process whatever it holds; but tools such as `timeout` send one signal twice.
+static void on_interrupt(int signal_number)
+{
+    static const char message[] = "\nheddle: interrupted\n";
+    static double first_s;
+    if (interrupt_signal ? clock_now_s() - first_s > 0.2 : !interrupt_deferred) {
+        (void)!write(STDERR_FILENO, message, sizeof message - 1);
+        _exit(ERROR_SIGNALLED + signal_number);
+    }
+    first_s = interrupt_signal ? first_s : clock_now_s();
+    interrupt_signal = signal_number;
+}
 
 static void print_overview(FILE *file)
 {
@@ -58,7 +75,8 @@ static bool run_command(const Command *command, const Options *options, Error *e
         return error_set(error, ERROR_USAGE, "too %s arguments; usage: heddle %s %s",
                          options->words.count < command->least ? "few" : "many", command->name,
                          command->arguments);
-    return command->run(options, error);
+    const bool ok = output_check(options, error) && command->run(options, error);
+    return (!ok && error->kind > ERROR_SIGNALLED) ? false : interrupt_check(error) && ok;
 }
 
 static bool dispatch(int argc, char **argv, Error *error)
@@ -76,9 +94,12 @@ static bool dispatch(int argc, char **argv, Error *error)
     const Command *command = find_command(argv[help ? 2 : 1], error);
     if (!command)
         return false;
-    Options options = {.help = true};
-    const bool ok =
-        (help || options_parse(argc, argv, &options, error)) && run_command(command, &options, error);
+    Console console = {0};
+    Options options = {.help = help, .environment.listener = console_listener(&console)};
+    bool ok = help || options_parse(argc, argv, &options, error);
+    console.outcomes = output_terminal(&options);
+    ok = ok && run_command(command, &options, error);
+    console_free(&console);
     options_free(&options);
     return ok;
 }
@@ -93,6 +114,10 @@ int main(int argc, char **argv)
         print_overview(stderr);
         return ERROR_USAGE;
     }
+    const struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    signal(SIGXFSZ, SIG_IGN); // a write past a quota then fails with a message
     Error error = {0};
     bool ok = dispatch(argc, argv, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && ok)

@@ -7,24 +7,21 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_listed(const char *list, char separator, const char *word)
+// The place of a word in a list, from 1; 0 if it is not there.
+static int place_in(const char *list, const char *separator, const char *word)
 {
-    const size_t length = strlen(word);
-    for (const char *at = list; length && (at = strstr(at, word)); at++)
-        if ((at == list || at[-1] == separator) && (at[length] == separator || !at[length]))
-            return !strchr(word, separator);
-    return false;
+    for (int place = 1; *list; place++) {
+        const size_t length = strcspn(list, separator);
+        if (length == strlen(word) && strncmp(list, word, length) == 0)
+            return place;
+        list += length + (list[length] != '\0');
+    }
+    return 0;
 }
 
 bool option_applies(const Option *option, const char *command)
 {
-    return string_equal(option->commands, "*") || is_listed(option->commands, ' ', command);
-}
-
-static void words_add(Words *words, const char *word)
-{
-    words->items = memory_grow(words->items, words->count, sizeof *words->items);
-    words->items[words->count++] = word;
+    return string_equal(option->commands, "*") || place_in(option->commands, " ", command);
 }
 
 static bool parse_integer(const Option *option, const char *text, int64_t *value, Error *error)
@@ -73,9 +70,21 @@ static bool parse_shard(const char *text, Options *options, Error *error)
     const long count = *slash == '/' ? strtol(slash + 1, &end, 10) : 0;
     if (slash == text || !end || *end || index < 0 || index >= count || count > 1000000)
         return error_set(error, ERROR_USAGE, "expected I/N with I from 0 to N - 1, such as 0/4");
-    options->shard.index = (unsigned)index;
-    options->shard.count = (unsigned)count;
+    options->sweep.selection.shard.index = (unsigned)index;
+    options->sweep.selection.shard.count = (unsigned)count;
     return true;
+}
+
+static bool add_override(const char *text, Options *options, Error *error)
+{
+    Overrides *overrides = &options->sweep.selection.overrides;
+    const size_t before = overrides->count;
+    const Override *added = overrides_parse(overrides, text, error);
+    if (added && overrides->count == before)
+        notify(&options->environment, NOTICE_WARNING,
+               "--set %s is given twice, and only the last counts; for several values, write --set %s=A,B",
+               added->name, added->name);
+    return added != NULL;
 }
 
 static bool assign(const Option *option, const char *text, Options *options, Error *error)
@@ -83,7 +92,7 @@ static bool assign(const Option *option, const char *text, Options *options, Err
     void *field = (char *)options + option->offset;
     switch (option->type) {
     case OPTION_LIST:
-        words_add(field, text);
+        strings_add(field, text);
         return true;
     case OPTION_INTEGER:
         return parse_integer(option, text, field, error);
@@ -93,8 +102,11 @@ static bool assign(const Option *option, const char *text, Options *options, Err
         return parse_percent(text, field, error);
     case OPTION_SHARD:
         return parse_shard(text, options, error);
+    case OPTION_ENUM:
+        *(int *)field = place_in(option->value, "|", text);
+        return *(int *)field || error_set(error, ERROR_USAGE, "expected one of %s", option->value);
     default:
-        if (option->type == OPTION_CHOICE && !is_listed(option->value, '|', text))
+        if (option->type == OPTION_CHOICE && !place_in(option->value, "|", text))
             return error_set(error, ERROR_USAGE, "expected one of %s", option->value);
         *(const char **)field = text;
         return *text || error_set(error, ERROR_USAGE, "the value is empty");
@@ -138,20 +150,16 @@ static bool parse_option(char **argv, int *at, Options *options, Error *error)
     const char *value = equals ? equals + 1 : argv[++*at];
     if (!value || (!equals && string_starts(value, "--")))
         return error_set(error, ERROR_USAGE, "--%s needs a value: %s", option->name, option->value);
+    if (option->type == OPTION_OVERRIDE)
+        return add_override(value, options, error);
     return assign(option, value, options, error) || error_prefix(error, "--%s %s", option->name, value);
 }
 
 static bool check_together(const Options *options, Error *error)
 {
-    if (options->warp != 32 && options->warp != 64)
-        return error_set(error, ERROR_USAGE, "--warp %lld: expected 32 or 64", (long long)options->warp);
-    const char *files[] = {options->json,  options->csv,  options->t4,
-                           options->junit, options->html, options->markdown};
-    for (size_t k = 0; k < COUNT_OF(files); k++)
-        for (size_t other = 0; files[k] && other < k; other++)
-            if (string_equal(files[k], files[other]) && !string_equal(files[k], "/dev/null"))
-                return error_set(error, ERROR_USAGE, "two outputs go to %s",
-                                 string_equal(files[k], "-") ? "standard output" : files[k]);
+    if (options->environment.warp != 32 && options->environment.warp != 64)
+        return error_set(error, ERROR_USAGE, "--warp %lld: expected 32 or 64",
+                         (long long)options->environment.warp);
     if (options->passed.count && !options->slurm)
         return error_set(error, ERROR_USAGE, "what follows -- is for sbatch, and needs --slurm N");
     return true;
@@ -159,22 +167,23 @@ static bool check_together(const Options *options, Error *error)
 
 bool options_parse(int argc, char **argv, Options *options, Error *error)
 {
-    *options = (Options){.max_registers = -1, .max_spill = -1, .fail_slower = -1};
+    options->build.max_registers = options->build.max_spill_bytes = -1;
+    options->fail_slower = -1;
     for (const Option *option = option_table; option->name; option++)
         if (option->fallback && !assign(option, option->fallback, options, error))
             return false;
     for (int k = 0; k < argc; k++)
-        words_add(&options->line, argv[k]);
+        strings_add(&options->environment.command, argv[k]);
     bool passing = false;
     for (int k = 2; k < argc; k++) {
         if (passing)
-            words_add(&options->passed, argv[k]);
+            strings_add(&options->passed, argv[k]);
         else if (string_equal(argv[k], "--"))
             passing = true;
         else if (string_equal(argv[k], "-h"))
             options->help = true;
         else if (argv[k][0] != '-' || !argv[k][1])
-            words_add(&options->words, argv[k]);
+            strings_add(&options->words, argv[k]);
         else if (argv[k][1] != '-')
             return error_set(error, ERROR_USAGE, "unknown option %s; options start with two dashes", argv[k]);
         else if (!parse_option(argv, &k, options, error))
@@ -185,9 +194,9 @@ bool options_parse(int argc, char **argv, Options *options, Error *error)
 
 void options_free(Options *options)
 {
-    free(options->words.items);
-    free(options->passed.items);
-    free(options->line.items);
-    free(options->set.items);
-    free(options->path.items);
+    strings_free(&options->words);
+    strings_free(&options->passed);
+    strings_free(&options->environment.command);
+    strings_free(&options->environment.folders);
+    overrides_free(&options->sweep.selection.overrides);
 }

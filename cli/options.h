@@ -1,47 +1,26 @@
-// The command line. One table in options.c gives each option its type, bounds, commands and help; the
+// The command line. One table in option_table.c gives each option its type, bounds, commands and help; the
 // parser, --help, the man page and the completions all come from it.
 #pragma once
 
-#include "gen/base/error.h"
+#include "runtime/session/building.h"
+#include "runtime/session/generating.h"
+#include "runtime/session/sweeping.h"
 
-#include <stddef.h>
-#include <stdint.h>
-
+// The parser fills the runtime's own requests. Single strings point into argv and are NULL when not given.
+// Numbers that were not given hold their default.
 typedef struct {
-    const char **items;
-    size_t count;
-} Words;
+    Strings words;  // the arguments that are not options
+    Strings passed; // those after `--`
 
-// Strings point into argv and are NULL when not given. Numbers that were not given hold their default.
-typedef struct {
-    Words words;  // the arguments that are not options
-    Words passed; // those after `--`
-    Words line;   // the whole command line
+    Environment environment;
+    SweepRequest sweep; // its selection serves every command
+    BuildRequest build; // and its architectures
 
-    Words set, path;
-    const char *backend, *device, *arch, *out, *id;
-    int64_t warp, jobs;
-    double timeout_s;
-
-    const char *json, *csv, *t4, *junit, *html, *markdown;
-    int64_t top;
-    bool all;
-
-    const char *cache;
-    int64_t samples;
-    bool no_gate, no_share, strict, resume, once;
-
-    const char *search;
-    int64_t budget, seed, slurm;
-    double time_s;
-    struct {
-        unsigned index, count; // a count of 0 when not given
-    } shard;
-
-    const char *emit, *baseline, *to;
-    int64_t max_registers, max_spill; // -1 when not given
-    double fail_slower;               // a share: 0.03 for 3%; -1 when not given
-    bool source, history, help;
+    const char *json, *csv, *t4, *junit, *html, *markdown, *to;
+    int64_t top, slurm;
+    double fail_slower; // a share: 0.03 for 3%; -1 when not given
+    Form emit;
+    bool all, strict, once, source, history, help;
 } Options;
 
 typedef enum {
@@ -50,7 +29,9 @@ typedef enum {
     OPTION_FILE,
     OPTION_FOLDER,
     OPTION_CHOICE, // `value` lists the choices: "cold|hot"
+    OPTION_ENUM,   // the same, into an enum that counts them from 1
     OPTION_LIST,   // may be repeated
+    OPTION_OVERRIDE,
     OPTION_INTEGER,
     OPTION_DURATION,
     OPTION_PERCENT,
@@ -72,6 +53,6 @@ extern const Option option_table[]; // ends with a NULL name
 
 bool option_applies(const Option *option, const char *command);
 
-// Parses what follows argv[1], the command.
+// Parses what follows argv[1], the command, into zeroed options that have their listener.
 bool options_parse(int argc, char **argv, Options *options, Error *error);
 void options_free(Options *options);

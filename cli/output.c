@@ -1,99 +1,54 @@
 #include "cli/output.h"
 
-#include "cli/evidence.h"
-#include "gen/base/file.h"
+#include "gen/base/interrupt.h"
 #include "gen/base/memory.h"
 #include "runtime/report/findings.h"
 #include "runtime/report/formats.h"
-#include "runtime/report/table.h"
+#include "runtime/session/destination.h"
 #include "runtime/store/document.h"
 #include "runtime/store/record.h"
 
-#include <errno.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-enum { FILE_OPTIONS = 6 };
-
-typedef struct {
-    struct {
-        const char *option, *path;
-    } at[FILE_OPTIONS];
-} Files;
-
-static Files files_of(const Options *options)
+static Destinations destinations_of(const Options *options)
 {
-    return (Files){{{"json", options->json},
-                    {"csv", options->csv},
-                    {"t4", options->t4},
-                    {"junit", options->junit},
-                    {"html", options->html},
-                    {"markdown", options->markdown}}};
-}
-
-static bool is_standard_output(const char *path)
-{
-    return string_equal(path, "-") || string_equal(path, "/dev/stdout");
+    return (Destinations){{[OUTPUT_JSON] = options->json,
+                           [OUTPUT_CSV] = options->csv,
+                           [OUTPUT_T4] = options->t4,
+                           [OUTPUT_JUNIT] = options->junit,
+                           [OUTPUT_HTML] = options->html,
+                           [OUTPUT_MARKDOWN] = options->markdown}};
 }
 
 FILE *output_terminal(const Options *options)
 {
-    const Files files = files_of(options);
-    for (size_t k = 0; k < FILE_OPTIONS; k++)
-        if (is_standard_output(files.at[k].path))
+    const Destinations destinations = destinations_of(options);
+    for (size_t k = 0; k < OUTPUT_KINDS; k++)
+        if (destination_is_standard(destinations.paths[k]))
             return stderr;
     return stdout;
 }
 
-static bool check_writable(const char *path, Error *error)
+TableOptions output_table(const Options *options)
 {
-    if (is_standard_output(path))
-        return true;
-    if (!*path || folder_exists(path) || string_ends(path, "/"))
-        return error_set(error, ERROR_USAGE, "cannot write '%s': that names a folder, not a file", path);
-    struct stat status;
-    const bool exists = lstat(path, &status) == 0;
-    char *folder = path_folder(path);
-    bool ok = folder_make(folder, error);
-    const bool in_place = exists && !S_ISREG(status.st_mode);
-    if (ok && ((file_exists(path) && access(path, W_OK) != 0) || (!in_place && access(folder, W_OK) != 0)))
-        ok = error_set(error, ERROR_USAGE, "cannot write %s: %s", path, strerror(errno));
-    free(folder);
-    return ok;
+    return (TableOptions){.top = (size_t)options->top, .all = options->all};
 }
 
 bool output_check(const Options *options, Error *error)
 {
-    const Files files = files_of(options);
-    for (size_t k = 0; k < FILE_OPTIONS; k++) {
-        const char *path = files.at[k].path;
-        if (!path)
-            continue;
-        if (!check_writable(path, error))
-            return error_prefix(error, "--%s", files.at[k].option);
-    }
-    return true;
+    const Destinations destinations = destinations_of(options);
+    Strings inputs = strings_copy(&options->words);
+    if (options->build.baseline)
+        strings_add(&inputs, options->build.baseline);
+    const bool ok = destinations_check(&destinations, &inputs, error);
+    strings_free(&inputs);
+    return ok;
 }
 
-bool output_file(const char *path, OutputWriter *write, const void *subject, Error *error)
+bool output_file(const char *path, FileWriter *write, const void *content, Error *error)
 {
-    if (!path)
-        return true;
-    if (is_standard_output(path)) {
-        write(stdout, subject); // main checks the stream
-        return true;
-    }
-    char *bytes = NULL;
-    size_t length = 0;
-    FILE *memory = open_memstream(&bytes, &length);
-    if (memory)
-        write(memory, subject);
-    const bool ok = memory && fclose(memory) == 0
-                        ? file_write(path, bytes, length, error)
-                        : error_set(error, ERROR_USAGE, "cannot write %s: %s", path, strerror(errno));
-    free(bytes);
-    return ok;
+    if (!destination_is_standard(path))
+        return !path || file_write_through(path, write, content, error);
+    write(stdout, content); // main checks the stream
+    return true;
 }
 
 static void write_value(FILE *file, const void *value)
@@ -102,9 +57,12 @@ static void write_value(FILE *file, const void *value)
     fputc('\n', file);
 }
 
-bool output_json(const char *path, const json_t *value, Error *error)
+bool output_json(const Options *options, const char *key, json_t *list, Error *error)
 {
-    return output_file(path, write_value, value, error);
+    json_t *document = json_pack("{s:i, s:o}", "format", 1, key, list);
+    const bool ok = output_file(options->json, write_value, document, error);
+    json_decref(document);
+    return ok;
 }
 
 typedef struct {
@@ -112,9 +70,9 @@ typedef struct {
     const Runs *runs;
 } Format;
 
-static void write_format(FILE *file, const void *subject)
+static void write_format(FILE *file, const void *content)
 {
-    const Format *format = subject;
+    const Format *format = content;
     format->write(file, format->runs);
 }
 
@@ -127,20 +85,15 @@ bool output_files(const Options *options, const Runs *runs, Error *error)
     bool ok = true;
     for (size_t k = 0; k < COUNT_OF(formats); k++) // one that fails does not cost the others
         ok &= output_file(paths[k], write_format, &formats[k], error);
+    interrupt_deferred = false; // nothing is left to lose
     return ok;
 }
 
-bool output_results(const Options *options, const Runs *runs, Error *error)
+bool output_results(const Options *options, const Runs *runs, bool stored, Error *error)
 {
-    const char *command = options->line.count > 1 ? options->line.items[1] : "";
-    const bool stored = string_equal(command, "run") || string_equal(command, "merge");
-    const TableOptions table = {
-        .top = (size_t)options->top, .all = options->all, .out = stored ? options->out : NULL};
-    // A cause is worth a second or two to a person who is watching; a script gets it from `heddle report`.
     FILE *terminal = output_terminal(options);
-    const bool watched = string_equal(command, "run") && isatty(fileno(terminal));
-    for (size_t k = 0; watched && runs->count <= EVIDENCE_MOST_RUNS && k < runs->count; k++)
-        evidence_gather(options, runs->runs[k], runs->runs[k]->spec, (EvidenceWanted){.causes = true});
+    TableOptions table = output_table(options);
+    table.out = stored ? options->environment.out : NULL;
     // The files come first: a pipe that closes early, as `| head` does, ends the process.
     const bool ok = output_files(options, runs, error);
     fflush(stdout);

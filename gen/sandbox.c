@@ -5,6 +5,7 @@
 #include "gen/sandbox.h"
 
 #include "gen/base/clock.h"
+#include "gen/base/interrupt.h"
 #include "gen/base/memory.h"
 #include "gen/base/text.h"
 
@@ -82,7 +83,8 @@ static void tick(int signal_number)
     static double started_s;
     if (++ticks == 1)
         started_s = clock_now_s();
-    if (ticks >= TICKS_A_SECOND && clock_now_s() - started_s > 2 * SANDBOX_SECONDS)
+    if ((ticks >= TICKS_A_SECOND && clock_now_s() - started_s > 2 * SANDBOX_SECONDS) ||
+        (ticks > 1 && interrupt_signal))
         ticks = MAX(ticks, LIMIT_TICKS);
     if (ticks < LIMIT_TICKS)
         return;
@@ -164,6 +166,8 @@ int sandbox_add_place(lua_State *lua)
 
 static bool report(Sandbox *sandbox, int status, Error *error)
 {
+    if (!interrupt_check(error))
+        return false;
     if (ticks >= LIMIT_TICKS)
         error_set(error, ERROR_USAGE,
                   "still running after the time limit of %d seconds; is this loop endless?", SANDBOX_SECONDS);

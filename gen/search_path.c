@@ -10,13 +10,13 @@ static void add_folder(SearchPath *path, const char *folder)
     path->folders[path->count++] = string_copy(folder);
 }
 
-bool search_path_init(SearchPath *path, const char *const *folders, size_t count, Error *error)
+bool search_path_init(SearchPath *path, const Strings *folders, Error *error)
 {
     *path = (SearchPath){0};
-    for (size_t k = 0; k < count; k++) {
-        if (!folder_exists(folders[k]))
-            return error_set(error, ERROR_USAGE, "--path %s: no such folder", folders[k]);
-        add_folder(path, folders[k]);
+    for (size_t k = 0; k < folders->count; k++) {
+        if (!folder_exists(folders->items[k]))
+            return error_set(error, ERROR_USAGE, "--path %s: no such folder", folders->items[k]);
+        add_folder(path, folders->items[k]);
     }
     char *listed = string_copy(getenv("HEDDLE_PATH"));
     for (char *rest = listed; rest;) {

@@ -1,5 +1,6 @@
 #include "gen/set.h"
 
+#include "gen/base/key_set.h"
 #include "gen/base/memory.h"
 #include "gen/space.h"
 
@@ -71,20 +72,26 @@ static bool read_integer(Cursor *cursor, int64_t *value)
     return true;
 }
 
-// `seen` maps each value's text to the value, which drops repeats and keeps the order.
-static bool add_value(json_t *seen, json_t *value, Error *error)
+typedef struct {
+    json_t *list;
+    KeySet seen; // their texts
+} Values;
+
+static bool add_value(Values *values, json_t *value, Error *error)
 {
     if (!value)
         return error_set(error, ERROR_USAGE, "a value is not UTF-8 text");
     Text text = {0};
     data_append_value(&text, value);
-    json_object_set_new(seen, text.data, value);
+    if (key_set_add(&values->seen, text.data, NULL))
+        json_array_append(values->list, value);
+    json_decref(value);
     text_free(&text);
-    return json_object_size(seen) <= SPACE_MAX_VALUES ||
+    return values->seen.count <= SPACE_MAX_VALUES ||
            error_set(error, ERROR_USAGE, "more than the limit of %d values", SPACE_MAX_VALUES);
 }
 
-static bool add_range(json_t *seen, const char *item, Error *error)
+static bool add_range(Values *values, const char *item, Error *error)
 {
     Cursor cursor = {.at = item};
     int64_t value, last, step = 1;
@@ -95,33 +102,33 @@ static bool add_range(json_t *seen, const char *item, Error *error)
         return error_set(error, ERROR_USAGE, "the range %s is empty: it must rise, by a step of 1 or more",
                          item);
     do {
-        if (!add_value(seen, json_integer(value), error))
+        if (!add_value(values, json_integer(value), error))
             return false;
     } while (!__builtin_add_overflow(value, step, &value) && value <= last);
     return true;
 }
 
-static bool add_item(json_t *seen, const char *item, Error *error)
+static bool add_item(Values *values, const char *item, Error *error)
 {
     if (!*item)
         return error_set(error, ERROR_USAGE, "a value is empty");
     const bool numeric = isdigit((unsigned char)item[*item == '-' || *item == '.']);
     if (numeric && strstr(item, ".."))
-        return add_range(seen, item, error);
+        return add_range(values, item, error);
     Cursor cursor = {.at = item};
     int64_t integer;
     if (read_integer(&cursor, &integer) && !*cursor.at)
         return cursor.overflowed ? error_set(error, ERROR_USAGE, "%s does not fit in 63 bits", item)
-                                 : add_value(seen, json_integer(integer), error);
+                                 : add_value(values, json_integer(integer), error);
     char *end;
     const double real = strtod(item, &end);
     if (numeric && !*end && isfinite(real)) {
         const bool whole = real == floor(real) && fabs(real) < 0x1p62;
-        return add_value(seen, whole ? json_integer((int64_t)real) : json_real(real), error);
+        return add_value(values, whole ? json_integer((int64_t)real) : json_real(real), error);
     }
     if (string_equal(item, "true") || string_equal(item, "false"))
-        return add_value(seen, json_boolean(*item == 't'), error);
-    return add_value(seen, json_string(item), error);
+        return add_value(values, json_boolean(*item == 't'), error);
+    return add_value(values, json_string(item), error);
 }
 
 static char *trim(char *word)
@@ -132,23 +139,72 @@ static char *trim(char *word)
     return word;
 }
 
-json_t *set_parse(const char *text, Error *error)
+Override *overrides_parse(Overrides *overrides, const char *text, Error *error)
 {
     char *copy = string_copy(text), *rest = copy;
     const char *name = trim(strsep(&rest, "="));
-    json_t *seen = json_object(), *set = NULL;
+    Values values = {.list = json_array()};
     bool ok = (*name && rest) || error_set(error, ERROR_USAGE, "expected NAME=VALUES, such as width=1,2,4");
     while (ok && rest)
-        ok = add_item(seen, trim(strsep(&rest, ",")), error);
-    if (ok) {
-        json_t *values = json_array(), *value;
-        const char *key;
-        json_object_foreach(seen, key, value) json_array_append(values, value);
-        set = json_pack("{s:o, s:o}", "name", data_new_string(name), "values", values);
-    } else {
+        ok = add_item(&values, trim(strsep(&rest, ",")), error);
+    Override *added = ok ? overrides_put(overrides, name, json_incref(values.list)) : NULL;
+    if (added)
+        added->text = string_copy(text);
+    else
         error_prefix(error, "--set %.200s", text);
-    }
-    json_decref(seen);
+    json_decref(values.list);
+    key_set_free(&values.seen);
     free(copy);
-    return set;
+    return added;
+}
+
+static void override_free(Override *override)
+{
+    free(override->name);
+    free(override->text);
+    json_decref(override->values);
+}
+
+const Override *overrides_find(const Overrides *overrides, const char *name)
+{
+    for (size_t k = 0; k < overrides->count; k++)
+        if (string_equal(overrides->items[k].name, name))
+            return &overrides->items[k];
+    return NULL;
+}
+
+Override *overrides_put(Overrides *overrides, const char *name, json_t *values)
+{
+    const Override *earlier = overrides_find(overrides, name);
+    const size_t at = earlier ? (size_t)(earlier - overrides->items) : overrides->count;
+    if (earlier)
+        override_free(&overrides->items[at]);
+    else
+        overrides->items = memory_grow(overrides->items, overrides->count++, sizeof *overrides->items);
+    overrides->items[at] = (Override){string_copy(name), values, NULL};
+    return &overrides->items[at];
+}
+
+void overrides_pin(Overrides *overrides, const json_t *values)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach((json_t *)values, name, value)
+        overrides_put(overrides, name, json_pack("[O]", value));
+}
+
+void overrides_extend(Overrides *overrides, const Overrides *more)
+{
+    for (size_t k = 0; k < more->count; k++) {
+        const Override *item = &more->items[k];
+        overrides_put(overrides, item->name, json_incref(item->values))->text = string_copy(item->text);
+    }
+}
+
+void overrides_free(Overrides *overrides)
+{
+    for (size_t k = 0; k < overrides->count; k++)
+        override_free(&overrides->items[k]);
+    free(overrides->items);
+    *overrides = (Overrides){0};
 }

@@ -1,10 +1,10 @@
 // The C side of a spec. The work is done by gen/lua/; this file carries plain data to and from it.
 #include "gen/spec_state.h"
 
+#include "gen/base/interrupt.h"
 #include "gen/base/memory.h"
 #include "gen/convert.h"
 #include "gen/host.h"
-#include "gen/set.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -81,19 +81,41 @@ static int prepare_rules(lua_State *lua)
 
 static json_t *describe_request(const SpecRequest *request, Error *error)
 {
-    json_t *folders = json_array(), *sets = json_array();
-    json_t *described = json_pack("{s:o, s:o, s:o, s:o, s:b}", "name", data_new_string(request->name),
-                                  "shipped", data_new_string(request->path->shipped), "folders", folders,
-                                  "sets", sets, "small", request->small);
-    for (size_t k = 0; k < request->path->count; k++)
-        json_array_append_new(folders, data_new_string(request->path->folders[k]));
-    for (size_t k = 0; k < request->set_count; k++) {
-        if (json_array_append_new(sets, set_parse(request->sets[k], error)) != 0) {
-            json_decref(described);
-            return NULL;
+    SearchPath path;
+    json_t *described = NULL;
+    if (search_path_init(&path, &request->folders, error)) {
+        json_t *sets = json_array();
+        for (size_t k = 0; k < request->overrides.count; k++) {
+            const Override *item = &request->overrides.items[k];
+            json_array_append_new(
+                sets, json_pack("{s:o, s:O}", "name", data_new_string(item->name), "values", item->values));
         }
+        described = json_pack("{s:o, s:o, s:o, s:o, s:b}", "name", data_new_string(request->name), "shipped",
+                              data_new_string(path.shipped), "folders",
+                              data_from_strings(&(Strings){path.folders, path.count}), "sets", sets, "small",
+                              request->small);
     }
+    search_path_free(&path);
     return described;
+}
+
+static SpecFacts decode_facts(const json_t *json)
+{
+    return (SpecFacts){
+        .name = data_string(json, "name"),
+        .about = data_string(json, "about"),
+        .path = data_string(json, "path"),
+        .hash = data_string(json, "hash"),
+        .rules_place = data_string(json, "rules_place"),
+        .args_place = data_string(json, "args_place"),
+        .expect_place = data_string(json, "expect_place"),
+        .hot = string_equal(data_string(json, "cache"), "hot"),
+        .has_kernel = data_flag(json, "kernel"),
+        .has_metrics = data_flag(json, "metrics"),
+        .automatic = data_flag(json, "auto"),
+        .warnings = data_strings(json, "warnings"),
+        .json = json,
+    };
 }
 
 static bool build_space(Spec *spec, Error *error)
@@ -123,6 +145,7 @@ Spec *spec_load(const SpecRequest *request, Error *error)
     json_t *described =
         sandbox_run(spec->sandbox, start_lua, spec, error) ? describe_request(request, error) : NULL;
     spec->loaded = described ? call_entry(spec, "load", NULL, described, error) : NULL;
+    spec->facts = decode_facts(json_object_get(spec->loaded, "facts"));
     if (spec->loaded && build_space(spec, error))
         return spec;
     spec_free(spec);
@@ -134,15 +157,16 @@ void spec_free(Spec *spec)
     if (!spec)
         return;
     sandbox_free(spec->sandbox);
+    strings_free(&spec->facts.warnings);
     json_decref(spec->loaded);
     json_decref(spec->device);
     free(spec->space.rule_names);
     free(spec);
 }
 
-const json_t *spec_facts(const Spec *spec)
+const SpecFacts *spec_facts(const Spec *spec)
 {
-    return json_object_get(spec->loaded, "facts");
+    return &spec->facts;
 }
 
 const json_t *spec_set_target(Spec *spec, const json_t *device, Error *error)
@@ -150,13 +174,22 @@ const json_t *spec_set_target(Spec *spec, const json_t *device, Error *error)
     json_t *whole = call_entry(spec, "set_target", NULL, json_incref((json_t *)device), error);
     json_decref(spec->device);
     spec->device = whole;
-    if (!whole || !data_flag(spec_facts(spec), "auto"))
+    if (!whole || !spec->facts.automatic)
         return whole;
     json_t *suggested = call_entry(spec, "suggest", NULL, NULL, error);
     if (!suggested)
         return NULL;
     json_object_set_new(spec->loaded, "space", suggested);
     return build_space(spec, error) ? whole : NULL;
+}
+
+Spec *spec_load_aimed(const SpecRequest *request, const json_t *device, Error *error)
+{
+    Spec *spec = spec_load(request, error);
+    if (!spec || spec_set_target(spec, device, error))
+        return spec;
+    spec_free(spec);
+    return NULL;
 }
 
 const Space *spec_space(const Spec *spec)
@@ -180,7 +213,7 @@ static void make_id(const Spec *spec, const Point *point, char id[17])
     qsort_r(order, space->dimension_count, sizeof *order, by_name, (void *)space->dimensions);
     const json_t *defaults = json_object_get(spec->loaded, "defaults");
     Text text = {0};
-    text_append(&text, data_string(spec_facts(spec), "name"));
+    text_append(&text, spec->facts.name);
     for (size_t k = 0; k < space->dimension_count; k++) {
         const Dimension *dimension = &space->dimensions[order[k]];
         const json_t *value = json_array_get(dimension->values, point->at[order[k]]);
@@ -244,7 +277,8 @@ static bool find_in_case(Spec *spec, const Point *one_case, Finding *finding, Er
     SpaceWalk *walk = space_walk_new(&spec->space, one_case);
     Point point;
     bool ok = true, found = true;
-    while (!finding->done && (ok = space_walk_next(walk, &point, &found, error)) && found) {
+    while (!finding->done && (ok = interrupt_check(error) && space_walk_next(walk, &point, &found, error)) &&
+           found) {
         char id[17];
         make_id(spec, &point, id);
         if (string_starts(id, finding->id)) {
@@ -272,7 +306,7 @@ bool spec_find(Spec *spec, const char *id, Point *point, Error *error)
     return finding.matches == 1 ||
            error_set(error, ERROR_USAGE,
                      "no variant of %s has the id %s; give the same --set as when it was listed",
-                     data_string(spec_facts(spec), "name"), id);
+                     spec->facts.name, id);
 }
 
 bool spec_render(Spec *spec, const char *file, Unit *unit, Error *error)

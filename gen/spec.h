@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gen/plan.h"
+#include "gen/set.h"
 #include "gen/space.h"
 
 // Where specs, templates and layouts are looked for, after the spec's own folder.
@@ -12,14 +13,14 @@ typedef struct {
     char *shipped;
 } SearchPath;
 
-bool search_path_init(SearchPath *path, const char *const *folders, size_t count, Error *error);
+bool search_path_init(SearchPath *path, const Strings *folders, Error *error);
 void search_path_free(SearchPath *path);
 
+// It borrows all that it points to.
 typedef struct {
     const char *name; // a path, or a name to look for
-    const SearchPath *path;
-    const char *const *sets; // each "NAME=VALUES"
-    size_t set_count;
+    Strings folders;  // the start of the search path
+    Overrides overrides;
     bool small; // the spec's `small` values replace those of its cases
 } SpecRequest;
 
@@ -28,14 +29,26 @@ typedef struct Spec Spec;
 Spec *spec_load(const SpecRequest *request, Error *error);
 void spec_free(Spec *spec);
 
-// The spec's `name`, `about`, `path`, `hash` (of its text and imports), `cache` ("cold" or "hot"),
-// `kernel`: whether it names one, and `auto`: whether its template chooses the axes. The spec owns it.
-const json_t *spec_facts(const Spec *spec);
+typedef struct {
+    const char *name, *about, *path;
+    const char *hash;                                    // of its text and imports
+    const char *rules_place, *args_place, *expect_place; // "FILE:LINE"
+    bool hot;                                            // it asks for `cache = "hot"`
+    bool has_kernel, has_metrics;
+    bool automatic; // its template chooses the axes
+    Strings warnings;
+    const json_t *json; // all of these, to hand back to Lua
+} SpecFacts;
+
+const SpecFacts *spec_facts(const Spec *spec); // the spec owns them
 
 // Sets what specs read as `device`; do so before using the space. `device` needs `arch` and `backend`; the
 // facts that it lacks come from templates/targets.lua. Returns the whole table, which the spec owns.
 // Under `auto` the axes' values and the rules follow the target, so earlier Points lose their meaning.
 const json_t *spec_set_target(Spec *spec, const json_t *device, Error *error);
+
+// Loads a spec and sets its target.
+Spec *spec_load_aimed(const SpecRequest *request, const json_t *device, Error *error);
 
 const Space *spec_space(const Spec *spec);
 

@@ -1,6 +1,8 @@
 // The two things that call a spec millions of times, and so bypass JSON: rules and `expect`.
 #include "gen/spec_state.h"
 
+#include "gen/base/interrupt.h"
+
 // Their addresses are keys in the registry.
 static char rules_key, v_key;
 
@@ -67,7 +69,7 @@ bool spec_judge(void *context, size_t rule, const Point *point, bool *passes, ui
     static const Point nowhere; // for a `v` that the spec kept and reads later
     spec->judged = point;
     spec->read = 0;
-    const bool ok = sandbox_run(spec->sandbox, run_rule, &judgement, error);
+    const bool ok = interrupt_check(error) && sandbox_run(spec->sandbox, run_rule, &judgement, error);
     spec->judged = &nowhere;
     *passes = judgement.passes;
     *read = spec->read;

@@ -7,6 +7,7 @@
 struct Spec {
     Sandbox *sandbox;
     json_t *loaded; // what gen/lua/main.lua's `load` gave: facts, space, defaults
+    SpecFacts facts;
     json_t *device;
     Space space;
 

@@ -14,8 +14,10 @@ static const char *kind_of(const Option *option)
     case OPTION_FOLDER:
         return "folder";
     case OPTION_CHOICE:
+    case OPTION_ENUM:
         return "choice";
     case OPTION_LIST:
+    case OPTION_OVERRIDE:
         return "list";
     default:
         return "value";

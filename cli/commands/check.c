@@ -1,10 +1,10 @@
 // heddle check: runs every variant at small sizes and compares its results, on a GPU or on the emulator.
 #include "cli/command.h"
-#include "cli/sweeping.h"
 
 static bool run(const Options *options, Error *error)
 {
-    return sweeping_command(options, STATION_CHECK, error);
+    return command_sweep(options, PURPOSE_CHECK, options->strict ? DEMAND_ALL_CHECKED : DEMAND_EVERY_CASE,
+                         error);
 }
 
 const Command command_check = {

@@ -1,5 +1,5 @@
 // heddle devices: the GPUs of this machine.
-#include "cli/devices.h"
+#include "runtime/session/devices.h"
 #include "cli/command.h"
 #include "cli/output.h"
 
@@ -19,15 +19,12 @@ static void print_device(FILE *file, const json_t *device)
 
 static bool run(const Options *options, Error *error)
 {
-    json_t *devices = devices_find(options, error);
+    json_t *devices = devices_find(&options->environment, error);
     if (!devices)
         return false;
     for (size_t k = 0; k < json_array_size(devices); k++)
         print_device(output_terminal(options), json_array_get(devices, k));
-    json_t *document = json_pack("{s:i, s:o}", "format", 1, "devices", devices);
-    const bool ok = output_json(options->json, document, error);
-    json_decref(document);
-    return ok;
+    return output_json(options, "devices", devices, error);
 }
 
 const Command command_devices = {"devices", "", "List the GPUs, with their sizes, clocks and peak bandwidth",

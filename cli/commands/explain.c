@@ -1,27 +1,20 @@
 // heddle explain: what each variant's requests cost in memory, from addresses traced on the emulator.
 #include "cli/command.h"
-#include "cli/explaining.h"
 #include "cli/output.h"
-#include "cli/verdict.h"
 #include "runtime/explain/summary.h"
+#include "runtime/session/tracing.h"
 
 static bool run(const Options *options, Error *error)
 {
-    if (!output_check(options, error))
-        return false;
-    Station station;
     Runs runs = {0};
-    bool ok = station_open(&station, options, STATION_TRACE, error);
-    for (size_t k = 0; ok && k < options->words.count && !station_interrupted; k++)
-        ok = explain_spec(&station, options->words.items[k], &runs, error);
-    station_close(&station);
-    ok = ok && output_files(options, &runs, error);
-    const TableOptions table = {.top = (size_t)options->top, .all = options->all};
+    bool ok = trace_specs(&options->environment, &options->sweep.selection, &options->words, &runs, error) &&
+              output_files(options, &runs, error);
+    const TableOptions table = output_table(options);
     for (size_t k = 0; ok && k < runs.count; k++) {
         fputs(k ? "\n" : "", output_terminal(options));
         summary_print(output_terminal(options), runs.runs[k], &table);
     }
-    ok = ok && verdict_of_runs(options, true, &runs, error);
+    ok = ok && verdict_of_runs(DEMAND_NO_FAILURE, &runs, error);
     runs_free(&runs);
     return ok;
 }

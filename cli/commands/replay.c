@@ -1,7 +1,6 @@
 #include "runtime/search/replay.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "cli/subject.h"
 #include "gen/base/memory.h"
 #include "runtime/search/recording.h"
 
@@ -26,9 +25,9 @@ static void print_scores(FILE *file, const Run *run)
 static bool replay(const Options *options, Error *error)
 {
     const char *path = options->words.items[0];
-    const SearchOptions search = subject_search(options, SEARCH_AUTO);
+    const SearchOptions search = selection_search(&options->sweep.selection, SEARCH_AUTO);
     Runs runs = {0};
-    bool ok = output_check(options, error) && recording_load(path, &runs, error);
+    bool ok = recording_load(path, &runs, error);
     size_t variants = 0;
     for (size_t k = 0; k < runs.count; k++)
         variants += runs.runs[k]->count;
@@ -39,7 +38,7 @@ static bool replay(const Options *options, Error *error)
                     runs.runs[k]->count);
         ok = replay_run(runs.runs[k], &search, error) || error_prefix(error, "%s", path);
     }
-    ok = ok && output_results(options, &runs, error);
+    ok = ok && output_results(options, &runs, false, error);
     for (size_t k = 0; ok && k < runs.count; k++)
         print_scores(output_terminal(options), runs.runs[k]);
     runs_free(&runs);

@@ -1,8 +1,8 @@
 // heddle space: counts a spec's variants without making any.
 #include "cli/command.h"
 #include "cli/output.h"
-#include "cli/subject.h"
 #include "gen/base/memory.h"
+#include "runtime/session/devices.h"
 
 enum { COUNT_EFFORT = 20 * 1000 * 1000, SHOWN_VALUES = 12 };
 
@@ -47,7 +47,7 @@ static void print_dimension(FILE *file, const Dimension *dimension, bool is_case
 static json_t *describe(FILE *file, const Spec *spec, const char *arch, const SpaceCount *count)
 {
     const Space *space = spec_space(spec);
-    const char *name = data_string(spec_facts(spec), "name"), *about = count->estimated ? "about " : "";
+    const char *name = spec_facts(spec)->name, *about = count->estimated ? "about " : "";
     fprintf(file, "%s: %s%s valid of %s combinations%s\n\n", name, about, grouped(count->valid).text,
             grouped(count->total).text, count->estimated ? " (an estimate, from a sample)" : "");
     for (size_t d = 0; d < space->dimension_count; d++)
@@ -64,16 +64,18 @@ static json_t *describe(FILE *file, const Spec *spec, const char *arch, const Sp
                      count->estimated, "rules", rules);
 }
 
-static bool count_spec(const Options *options, const char *name, json_t *runs, Error *error)
+static bool count_spec(const Options *options, const char *name, const json_t *target, json_t *runs,
+                       Error *error)
 {
-    Spec *spec = subject_load(options, name, false, false, error);
-    const json_t *device = spec ? subject_target(spec, options, error) : NULL;
+    const SpecRequest request =
+        selection_request(&options->environment, &options->sweep.selection, name, false);
+    Spec *spec = environment_load(&options->environment, &request, error);
     SpaceCount count = {0};
-    const bool ok = device && space_count(spec_space(spec), NULL, COUNT_EFFORT, &count, error) &&
-                    subject_check_count(spec, &count, error);
+    const bool ok =
+        spec && spec_set_target(spec, target, error) && selection_count(spec, COUNT_EFFORT, &count, error);
     if (ok)
         json_array_append_new(runs,
-                              describe(output_terminal(options), spec, data_string(device, "arch"), &count));
+                              describe(output_terminal(options), spec, data_string(target, "arch"), &count));
     free(count.removed);
     spec_free(spec);
     return ok;
@@ -81,12 +83,14 @@ static bool count_spec(const Options *options, const char *name, json_t *runs, E
 
 static bool run(const Options *options, Error *error)
 {
-    json_t *runs = json_array(), *document = json_pack("{s:i, s:o}", "format", 1, "runs", runs);
-    bool ok = true;
+    json_t *runs = json_array(),
+           *target = target_choose(&options->environment, options->build.architectures, error);
+    bool ok = target != NULL;
     for (size_t k = 0; ok && k < options->words.count; k++)
-        ok = count_spec(options, options->words.items[k], runs, error);
-    ok = ok && output_json(options->json, document, error);
-    json_decref(document);
+        ok = count_spec(options, options->words.items[k], target, runs, error);
+    ok = ok && output_json(options, "runs", json_incref(runs), error);
+    json_decref(runs);
+    json_decref(target);
     return ok;
 }
 

@@ -86,6 +86,27 @@ bool file_write(const char *path, const void *bytes, size_t length, Error *error
     return ok;
 }
 
+bool file_write_through(const char *path, FileWriter *write, const void *content, Error *error)
+{
+    char *bytes = NULL;
+    size_t length = 0;
+    FILE *memory = open_memstream(&bytes, &length);
+    if (memory)
+        write(memory, content);
+    const bool ok = memory && fclose(memory) == 0
+                        ? file_write(path, bytes, length, error)
+                        : error_set(error, ERROR_USAGE, "cannot write %s: %s", path, strerror(errno));
+    free(bytes);
+    return ok;
+}
+
+bool file_is_same(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 bool file_exists(const char *path)
 {
     struct stat status;

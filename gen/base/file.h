@@ -3,6 +3,8 @@
 
 #include "gen/base/text.h"
 
+#include <stdio.h>
+
 // Appends the file to `contents`. A file longer than `limit_bytes` is refused.
 bool file_read(const char *path, size_t limit_bytes, Text *contents, Error *error);
 
@@ -13,7 +15,12 @@ bool file_read_text(const char *path, size_t limit_bytes, Text *contents, Error 
 // Makes the folders above `path`, then replaces it in one step: a reader sees all or nothing.
 bool file_write(const char *path, const void *bytes, size_t length, Error *error);
 
-bool file_exists(const char *path); // anything but a folder
+// The same for what `write` puts on a stream.
+typedef void FileWriter(FILE *file, const void *content);
+bool file_write_through(const char *path, FileWriter *write, const void *content, Error *error);
+
+bool file_is_same(const char *a, const char *b); // both exist, and are one file under any links
+bool file_exists(const char *path);              // anything but a folder
 bool folder_exists(const char *path);
 bool folder_make(const char *path, Error *error); // with its parents
 

@@ -241,15 +241,14 @@ static bool add_searched(Builder *builder, Spec *spec, const SearchOptions *opti
     return ok;
 }
 
-bool builder_add(Builder *builder, Spec *spec, const SearchOptions *search, const char *id, Run *run,
+bool builder_add(Builder *builder, Spec *spec, const SearchOptions *search, const Point *only, Run *run,
                  Error *error)
 {
 
     builder->submitted = 0;
-    Point point;
-    run->complete = compile_pool_target(builder->pool, run->arch, error) &&
-                    (id ? spec_find(spec, id, &point, error) && add_point(builder, spec, &point, run, error)
-                        : add_searched(builder, spec, search, run, error));
+    run->complete =
+        compile_pool_target(builder->pool, run->arch, error) &&
+        (only ? add_point(builder, spec, only, run, error) : add_searched(builder, spec, search, run, error));
     compile_pool_flush(builder->pool);
     return run->complete && collect(builder, STRETCH_VARIANTS, error);
 }

@@ -13,10 +13,10 @@ typedef struct Builder Builder;
 Builder *builder_new(const Backend *backend, CompilePool *pool, const char *out);
 void builder_free(Builder *builder);
 
-// Adds to `run` the variants that the search picks, or the one that `id` names, for the run's architecture,
+// Adds to `run` the variants that the search picks, or the one of `only`, for the run's architecture,
 // at which the spec must be aimed. It does not wait for the last of them, so one spec's tail overlaps the
 // next spec: the results are whole only after builder_finish.
-bool builder_add(Builder *builder, Spec *spec, const SearchOptions *search, const char *id, Run *run,
+bool builder_add(Builder *builder, Spec *spec, const SearchOptions *search, const Point *only, Run *run,
                  Error *error);
 
 bool builder_finish(Builder *builder, Error *error);

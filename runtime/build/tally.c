@@ -56,13 +56,11 @@ static void print_offenders(FILE *file, const Run *run)
     }
 }
 
-size_t tally_print(FILE *file, const Runs *runs, const TableOptions *options)
+void tally_print(FILE *file, const Runs *runs, const TableOptions *options)
 {
     print_rows(file, runs);
-    size_t failed = 0;
     for (size_t r = 0; r < runs->count; r++) {
         const Tally tally = tally_of(runs->runs[r]);
-        failed += tally.failed;
         if (tally.failed || options->top || options->all || (tally.skipped && runs->count == 1)) {
             table_print(file, runs->runs[r], options);
             fputc('\n', file);
@@ -70,5 +68,4 @@ size_t tally_print(FILE *file, const Runs *runs, const TableOptions *options)
     }
     for (size_t r = 0; r < runs->count; r++)
         print_offenders(file, runs->runs[r]);
-    return failed;
 }

@@ -4,5 +4,4 @@
 
 #include "runtime/report/table.h"
 
-// Returns how many variants failed to build.
-size_t tally_print(FILE *file, const Runs *runs, const TableOptions *options);
+void tally_print(FILE *file, const Runs *runs, const TableOptions *options);

@@ -32,7 +32,7 @@ static void add_line(Text *script, const char *before, const char *word, const c
     text_printf(script, "%s\n", after);
 }
 
-static void add_arguments(Text *script, Arguments arguments)
+static void add_arguments(Text *script, Strings arguments)
 {
     for (size_t k = 0; k < arguments.count; k++) {
         text_append(script, " ");

@@ -45,7 +45,7 @@ static bool is_among(const char *word, const char *const *names)
 }
 
 // Adds the user's options, but for those in either list and their values.
-static void add_options(CommandLine *line, Arguments options, const char *const *less,
+static void add_options(CommandLine *line, Strings options, const char *const *less,
                         const char *const *also_less)
 {
     bool dropping = false;
@@ -165,7 +165,7 @@ static bool submit_merge(const SlurmRequest *request, const char *const *less, S
     return submit(line, jobs->folder, "merge.sh", &jobs->merge_id, error);
 }
 
-static bool check_options(Arguments options, Error *error)
+static bool check_options(Strings options, Error *error)
 {
     for (size_t k = 0; k < options.count; k++) {
         const char *word = options.items[k];

@@ -2,22 +2,15 @@
 // all. Each task has a store of its own, because SQLite cannot be shared over a network file system.
 #pragma once
 
-#include "gen/base/error.h"
-
-#include <stddef.h>
-
-typedef struct {
-    const char *const *items;
-    size_t count;
-} Arguments;
+#include "gen/base/text.h"
 
 typedef struct {
     unsigned shard_count;
-    bool resume;      // even a task's first start reuses what its store holds
-    const char *out;  // where the merge goes; the tasks' stores and logs go under it
-    Arguments run;    // of `heddle run`, but for --shard, --out and --resume
-    Arguments merge;  // of `heddle merge`, but for the stores and --out
-    Arguments sbatch; // the user's options
+    bool resume;     // even a task's first start reuses what its store holds
+    const char *out; // where the merge goes; the tasks' stores and logs go under it
+    Strings run;     // of `heddle run`, but for --shard, --out and --resume
+    Strings merge;   // of `heddle merge`, but for the stores and --out
+    Strings sbatch;  // the user's options
 } SlurmRequest;
 
 typedef struct {

@@ -19,7 +19,7 @@ static json_int_t extreme(const json_t *values, bool greatest)
     return found;
 }
 
-json_t *sizes_to_trace(const Space *full, const Space *small)
+void sizes_to_trace(const Space *full, const Space *small, Overrides *sizes)
 {
     json_int_t least_full[SPACE_MAX_DIMENSIONS], most_small[SPACE_MAX_DIMENSIONS];
     size_t cases[SPACE_MAX_DIMENSIONS], count = 0;
@@ -29,7 +29,6 @@ json_t *sizes_to_trace(const Space *full, const Space *small)
         if (most_small[k] > 0 && most_small[k] < INT64_MAX / 2 && most_small[k] < least_full[k])
             cases[count++] = k;
     }
-    json_t *sizes = json_object();
     for (size_t at = 0; at < count; at++) {
         const size_t k = cases[at];
         const json_int_t round = 1 << LOG2_ELEMENTS / count;
@@ -37,7 +36,6 @@ json_t *sizes_to_trace(const Space *full, const Space *small)
         json_int_t size = raised ? round : 1;
         while (size < most_small[k])
             size *= 2;
-        json_object_set_new(sizes, small->dimensions[k].name, json_integer(MIN(size, least_full[k])));
+        overrides_put(sizes, small->dimensions[k].name, json_pack("[I]", MIN(size, least_full[k])));
     }
-    return sizes;
 }

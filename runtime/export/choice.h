@@ -21,8 +21,8 @@ typedef struct {
 void choices_add(Choices *choices, Choice choice);
 
 // Adds the best variant of each case on each architecture, from the newest run that has one. Results
-// outside the request's --set values take no part.
-bool choices_add_winners(Choices *choices, const Runs *runs, const SpecRequest *request, Error *error);
+// outside the overrides take no part.
+void choices_add_winners(Choices *choices, const Runs *runs, const Overrides *overrides);
 
 // A variant by its id, with what the runs know of it. A NULL `arch` takes that of the run, if there is one.
 Choice choice_by_id(const Runs *runs, const char *id, const char *arch);

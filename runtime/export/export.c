@@ -45,7 +45,7 @@ static json_t *make_job(Spec *spec, const Point *point, const Variant *variant, 
            *units = json_object_get(variant->plan->json, "units");
     add_values(values, variant->case_values, true);
     add_values(values, variant->axes, false);
-    json_t *job = json_pack("{sO ss sO so so}", "spec", spec_facts(spec), "id", variant->id, "plan",
+    json_t *job = json_pack("{sO ss sO so so}", "spec", spec_facts(spec)->json, "id", variant->id, "plan",
                             variant->plan->json, "values", values, "sources", sources);
     bool ok =
         json_object_set_new(job, "expected", expected_values(spec, point, variant->plan->json, error)) == 0;
@@ -112,8 +112,8 @@ static void add_files(Export *export, const char *folder, const json_t *rendered
 static bool render_shared(Export *export, Spec *spec, const Backend *backend, json_t *summaries,
                           const char *folder, Error *error)
 {
-    json_t *job = json_pack("{sO ss sO}", "name", json_object_get(spec_facts(spec), "name"), "backend",
-                            backend->name, "winners", summaries);
+    json_t *job = json_pack("{ss ss sO}", "name", spec_facts(spec)->name, "backend", backend->name, "winners",
+                            summaries);
     json_t *rendered = spec_call(spec, "export/folder", "render", job, error);
     add_files(export, folder, rendered);
     json_decref(job);

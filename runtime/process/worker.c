@@ -1,6 +1,7 @@
 #include "runtime/process/worker.h"
 
 #include "gen/base/deadline.h"
+#include "gen/base/interrupt.h"
 #include "gen/base/memory.h"
 
 #include <errno.h>
@@ -161,6 +162,6 @@ bool channel_ready(int channel, double timeout_s)
         const double wait_s = fmax(0, fmin(deadline.left_s, DEADLINE_LONGEST_GAP_S / 2));
         if (poll(&wanted, 1, (int)ceil(wait_s * 1e3)) > 0)
             return true;
-    } while (!deadline_passed(&deadline));
+    } while (!deadline_passed(&deadline) && !interrupt_signal);
     return false;
 }

@@ -101,7 +101,7 @@ static void hash_json(Hash *hash, const json_t *value)
 static void make_keys(Sweep *sweep, Job *job)
 {
     const json_t *plan = job->variant.plan->json, *data = json_object_get(plan, "data");
-    hash_add_string(&job->data_key, data_string(spec_facts(sweep->settings->spec), "hash"));
+    hash_add_string(&job->data_key, spec_facts(sweep->settings->spec)->hash);
     hash_json(&job->data_key, data);
     hash_json(&job->data_key, job->variant.case_values);
     Hash key = sweep->conditions;

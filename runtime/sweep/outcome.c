@@ -78,7 +78,7 @@ void outcome_set_fate(const Sweep *sweep, const Job *job, const json_t *reply)
     const Cause cause = cause_named(data_string(reply, "cause"));
     Text reason = {0};
     if (cause == CAUSE_EXPECT)
-        text_printf(&reason, "%s: ", data_string(spec_facts(sweep->settings->spec), "expect_place"));
+        text_printf(&reason, "%s: ", spec_facts(sweep->settings->spec)->expect_place);
     if (json_object_get(reply, "reason"))
         text_append(&reason, data_string(reply, "reason"));
     if (json_object_get(reply, "needed_bytes"))
@@ -136,7 +136,7 @@ void outcome_copy_time(Result *follower, const Result *leader)
 
 void outcome_add_metrics(Sweep *sweep, Result *result, const Point *point, const json_t *readings)
 {
-    if (!readings || sweep->failed || !data_flag(spec_facts(sweep->settings->spec), "metrics"))
+    if (!readings || sweep->failed || !spec_facts(sweep->settings->spec)->has_metrics)
         return;
     json_decref(result->metrics);
     result->metrics = spec_metrics(sweep->settings->spec, point, readings, result->time_us, sweep->error);

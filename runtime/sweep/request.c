@@ -50,7 +50,7 @@ bool job_compiled_well(const Sweep *sweep, const Job *job, Result *verdict)
     Error error;
     if (all_arguments_fit(job, &error))
         return true;
-    error_prefix(&error, "%s", data_string(spec_facts(sweep->settings->spec), "args_place"));
+    error_prefix(&error, "%s", spec_facts(sweep->settings->spec)->args_place);
     result_set_outcome(verdict, STATUS_COMPILE_ERROR, CAUSE_ARGUMENTS, error.message);
     return false;
 }

@@ -156,7 +156,7 @@ static Hash conditions_of(const SweepSettings *settings)
     Hash hash = data_hash(conditions);
     json_decref(conditions);
     // The text of the spec holds `expect` and `metrics`, which no plan does.
-    hash_add_string(&hash, data_string(spec_facts(settings->spec), "hash"));
+    hash_add_string(&hash, spec_facts(settings->spec)->hash);
     return hash;
 }
 

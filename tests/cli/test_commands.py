@@ -79,7 +79,7 @@ def test_without_a_gpu_check_emulates_and_run_points_to_check(heddle, spec):
 def test_a_large_case_on_the_emulator_gets_a_hint(heddle, spec):
     one = ["--backend", "emu", "--set", "width=32", "--set", "block=8"]
     spec.write_text(SPEC.replace("2 * device.warp", "1"))
-    assert "n=67108864 may be slow" in heddle("check", spec, *one, "--set", "n=64Mi").stderr
+    assert "n=67108864 may be slow" in heddle("check", spec, *one, "--set", "n=64Mi", status=1).stderr
     assert heddle("check", spec, *one).stderr == ""
 
 

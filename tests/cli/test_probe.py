@@ -10,6 +10,7 @@ import pytest
 import synthetic
 
 KI, MI, GI = 2**10, 2**20, 2**30
+ANALYSIS = Path(__file__).parents[2] / "runtime/probe/lua"
 RECORDINGS = Path(__file__).parent.parent / "data/probe"
 STRIDES = (4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512)
 
@@ -157,11 +158,15 @@ def planned(heddle, number, points):
     heddle.write(
         "ask.lua",
         f"""local runs = {{ {{ spec = "latency", variants = {{ {rows} }} }} }}
-        local plan = import("probe/main").plan({{ round = {number}, runs = runs, device = {{}}, sets = {{}} }})
-        for _, sweep in ipairs(plan.sweeps) do print(sweep.spec .. " --set " .. table.concat(sweep.sets, " --set ")) end
+        local plan = import("main").plan({{ round = {number}, runs = runs, device = {{}} }})
+        for _, sweep in ipairs(plan.sweeps) do
+          local words = {{ sweep.spec }}
+          for k, set in ipairs(sweep.sets) do words[k + 1] = set.name .. "=" .. table.concat(set.values, ",") end
+          print(table.concat(words, " --set "))
+        end
         return {{ axes = {{ axis("last", {{ plan.last }}) }} }}""",
     )
-    lines = [line.split() for line in heddle("space", "ask.lua", "--arch", "sm_90").stderr.splitlines()]
+    lines = [line.split() for line in heddle("space", "ask.lua", "--path", ANALYSIS).stderr.splitlines()]
     return [(words[0], heddle.variants("gen", *words, "--arch", "sm_90")) for words in lines]
 
 

@@ -36,11 +36,11 @@ static glob_t shipped_files(const SearchPath *path, const char *pattern)
     return found;
 }
 
-static Spec *load_aimed(const SearchPath *path, const char *name, const char *target)
+static Spec *load_aimed(const char *name, const char *target)
 {
     Error error = {0};
     json_t *device = json_pack("{ssss}", "arch", target, "backend", backend_for_target(target, &error)->name);
-    Spec *spec = spec_load(&(SpecRequest){.name = name, .path = path}, &error);
+    Spec *spec = spec_load(&(SpecRequest){.name = name}, &error);
     REQUIRE(spec && spec_set_target(spec, device, &error));
     json_decref(device);
     return spec;
@@ -71,7 +71,7 @@ static void add_support_units(Spec *spec, Units *units)
 static void add_runtime_units(const SearchPath *path, const char *target, Units *units)
 {
     Error error = {0};
-    Spec *spec = load_aimed(path, "copy", target);
+    Spec *spec = load_aimed("copy", target);
     glob_t files = shipped_files(path, "templates/runtime/*.cu.in");
     for (size_t k = 0; k < files.gl_pathc; k++)
         REQUIRE(spec_render(spec, strstr(files.gl_pathv[k], "templates/runtime/") + strlen("templates/"),
@@ -84,12 +84,12 @@ static void support_kernels_build(void **state)
 {
     Error error = {0};
     SearchPath path;
-    REQUIRE(search_path_init(&path, NULL, 0, &error));
+    REQUIRE(search_path_init(&path, &(Strings){0}, &error));
     Units units = {0};
     add_runtime_units(&path, *state, &units);
     glob_t specs = shipped_files(&path, "specs/*.lua");
     for (size_t k = 0; k < specs.gl_pathc; k++) {
-        Spec *spec = load_aimed(&path, specs.gl_pathv[k], *state);
+        Spec *spec = load_aimed(specs.gl_pathv[k], *state);
         add_support_units(spec, &units);
         spec_free(spec);
     }

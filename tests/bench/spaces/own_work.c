@@ -56,16 +56,17 @@ int main(int argc, char **argv)
     if (argc < 3)
         return ERROR_USAGE;
     Error error = {0};
-    SearchPath path = {0};
-    SpecRequest request = {argv[1], &path, (const char *const *)argv + 3, (size_t)argc - 3, false};
+    SpecRequest request = {.name = argv[1]};
+    for (int k = 3; k < argc; k++)
+        overrides_parse(&request.overrides, argv[k], &error);
     json_t *device = json_pack("{s:s, s:s}", "arch", "sm_90", "backend", "cuda");
-    Spec *spec = search_path_init(&path, NULL, 0, &error) ? spec_load(&request, &error) : NULL;
+    Spec *spec = error.kind == ERROR_NONE ? spec_load(&request, &error) : NULL;
     bool ok = spec && spec_set_target(spec, device, &error) &&
               time_search(spec_space(spec), strtoull(argv[2], NULL, 10), &error);
     if (!ok)
         fprintf(stderr, "%s\n", error.message);
     spec_free(spec);
-    search_path_free(&path);
+    overrides_free(&request.overrides);
     json_decref(device);
     return ok ? 0 : ERROR_FAILED;
 }

@@ -1,0 +1,21 @@
+// The runtime's listener on a terminal: notices as lines, and a sweep's progress as one line on standard
+// error.
+#pragma once
+
+#include "gen/base/key_set.h"
+#include "runtime/session/environment.h"
+
+#include <stdio.h>
+
+typedef struct {
+    FILE *outcomes;  // the stream for NOTICE_OUTCOME
+    KeySet warnings; // that have been printed
+    bool visible;    // a line that is to be erased
+    struct {
+        double shown_s, best_gbps;
+        size_t seen, failed;
+    } sweep;
+} Console;
+
+Listener console_listener(Console *console);
+void console_free(Console *console);

@@ -1,0 +1,13 @@
+// An export: the stored winners of a spec, or one variant, as standalone source.
+#pragma once
+
+#include "runtime/session/selection.h"
+
+typedef struct {
+    const char *architectures; // with commas between them; NULL or "all" for those of the stored results
+    const char *folder;        // NULL for export/SPEC under --out
+} ExportRequest;
+
+// Gives what export_write gives, and adds to `notes` what the user should know of those variants.
+json_t *export_spec(const Environment *environment, const Selection *selection, const ExportRequest *request,
+                    const char *name, Strings *notes, Error *error);

@@ -1,0 +1,19 @@
+// Stored results, made ready to be shown or compared.
+#pragma once
+
+#include "runtime/session/environment.h"
+
+typedef struct {
+    Runs runs;
+    Strings folders;      // by run: where its relative paths start
+    const Result *chosen; // by its id, or NULL
+} Report;
+
+// Loads what the words name (see stored.h), or with none all under --out, and traces the variants behind the
+// findings. With `pictures`, also the best ones. Free `report` even after an error.
+bool report_load(const Environment *environment, const Strings *words, const char *id, bool pictures,
+                 Report *report, Error *error);
+void report_free(Report *report);
+
+// Loads one side of a comparison: all its variants, or that of `id`.
+bool report_load_side(const char *out, const char *word, const char *id, Runs *runs, Error *error);

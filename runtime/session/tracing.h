@@ -1,0 +1,17 @@
+// Traces variants on the emulator: for `explain`, and for the causes in other commands' reports.
+//
+// A spec's `small` sizes are chosen to be ragged, and may not fill one tile. A trace wants the opposite, so
+// it picks sizes of its own; the selection's overrides still win.
+#pragma once
+
+#include "runtime/session/selection.h"
+
+// Appends a run for each spec. An id may also be one that `run` or `check` printed.
+bool trace_specs(const Environment *environment, const Selection *selection, const Strings *names, Runs *runs,
+                 Error *error);
+
+// Adds to each result the figures and the picture of the variant with its values. It tells the listener
+// nothing, and leaves alone a result that the emulator cannot run, or not quickly. Each result costs a
+// compile.
+void trace_results(const Environment *environment, const char *name, int64_t warp, Result *const *results,
+                   size_t count);
