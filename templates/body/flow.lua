@@ -334,11 +334,11 @@ function block(context, state, list)
   return state
 end
 
--- Gives `returns`, and these sets of names: all `words`; the outer names that are `named`, `changed` by an operator,
--- `read_first` and `assigned` on every path; and those `declared` at the top level.
+-- Gives `code`, `returns`, and these sets of names: all `words`; the outer names that are `named`, `changed` by an
+-- operator, `read_first` and `assigned` on every path; and those `declared` at the top level.
 return function(text)
-  local tokens, words, matched = syntax.read(text)
-  local facts = { words = words, named = {}, changed = {}, read_first = {}, declared = {}, returns = false }
+  local tokens, words, matched, code = syntax.read(text)
+  local facts = { code = code, words = words, named = {}, changed = {}, read_first = {}, declared = {} }
   if not matched then
     facts.named, facts.assigned = words, words
     return facts

@@ -110,7 +110,11 @@ end
 local function analyse(job, options, texts)
   local body, taken = { stages = {}, variables = {}, members = {}, named = {} }, { i = "the element's index" }
   local variables = list_variables(job, options, taken)
-  for k, text in ipairs(texts) do body.stages[k] = read_stage(job, k, text) end
+  body.code = ""
+  for k, text in ipairs(texts) do
+    body.stages[k] = read_stage(job, k, text)
+    body.code = body.code .. body.stages[k].facts.code .. "\n"
+  end
   for _, constant in ipairs(job.constants) do
     local used = false
     for _, stage in ipairs(body.stages) do used = used or stage.facts.named[constant.name] end

@@ -44,10 +44,11 @@ local function scan(text, at)
   return OPERATORS[text:sub(at, at + 2)] and at + 2 or OPERATORS[two] and at + 1 or at, "operator"
 end
 
--- Gives the tokens { text, word, directive }, the set of all words, and whether the brackets match.
+-- Gives the tokens { text, word, directive }, the set of all words, whether the brackets match, and the text without
+-- its comments, directives and strings, with a space after each token.
 -- A bracket is one token, which is also the list of those inside it.
 function syntax.read(text)
-  local open, words, matched = { {} }, {}, true
+  local open, words, matched, code = { {} }, {}, true, {}
   local at = text:find("%S")
   while at do
     local last, kind = scan(text, at)
@@ -61,9 +62,10 @@ function syntax.read(text)
       table.insert(open[#open], token)
       open[#open + 1] = CLOSERS[token.text] and token or nil
     end
+    if kind ~= "comment" and kind ~= "directive" then code[#code + 1] = token.text:find('"') and '""' or token.text end
     at = text:find("%S", last + 1)
   end
-  return open[1], words, matched and #open == 1
+  return open[1], words, matched and #open == 1, table.concat(code, " ")
 end
 
 function syntax.text(list, at) return list[at] and list[at].text end

@@ -1,6 +1,5 @@
--- Combines the `value` of each row that the body keeps into one output.
-local oracle, text = import("oracle"), import("tile/text")
-local tile, variables = import("tile/tile"), import("tile/variables")
+-- Combines the `value` of each element that the body keeps into one output.
+local front, oracle, tile = import("body/front"), import("oracle"), import("tile/tile")
 
 local FINAL_BLOCK = 1024
 
@@ -20,7 +19,7 @@ end
 
 -- Totals have at least 32 bits, as shuffles and atomics do. Integer sums are unsigned, so that they wrap.
 local function total_type(result, combine)
-  local kind = result.float and "f" or combine == "sum" and "u" or result.type:sub(1, 1)
+  local kind = result.float and "f" or combine ~= "sum" and types[result.type].signed and "i" or "u"
   return kind .. math.max(32, result.element_bytes * 8)
 end
 
@@ -34,67 +33,69 @@ local function identity(result, combine)
 end
 
 local function read_body(job, result, combine)
-  local found = variables.read(job, result.type == "f16" and "f32" or result.type)
-  if found.named[result.name] then
-    job.fail("body", "the body cannot name the result %s: assign each row's part to `value`", result.name)
-  elseif not found.named.value and (combine ~= "sum" or not found.named.keep) then
-    job.fail("body", "the body must assign `value`%s", combine == "sum" and ", or `keep` to count rows" or "")
+  local body = front.read(job, {
+    variables = {
+      { name = "keep", type = "bool", about = "the element's filter" },
+      { name = "value", type = result.float and total_type(result) or result.type, about = "the element's result" },
+    },
+  })
+  if body.named[result.name] then
+    job.fail("body", "the body cannot name the result %s: assign each element's part to `value`", result.name)
+  elseif not body.named.value and (combine ~= "sum" or not body.named.keep) then
+    job.fail("body", "the body must assign `value`%s", combine == "sum" and ", or `keep` to count elements" or "")
   end
-  return found
-end
-
-local function accumulate(t, element)
-  local value = t.named.value and "hd_at.value" .. element or "1"
-  return text.guarded(t.KEEP and "hd_at.keep" .. element, ("hd_sofar = hd_combine(hd_sofar, %s);"):format(value))
+  return body
 end
 
 -- A result narrower than an atomic is gathered in a temporary, and converted at the end.
-local function steps_of(t, v, result)
-  -- A count of fewer than 2^32 rows is as exact, and cheaper, in 32 bits until it reaches the result.
-  t.GATHERED = t.TOTAL
-  if t.TOTAL == "u64" and t.COMBINE == "sum" and not t.named.value and t.INDEX == "u32" then t.TOTAL = "u32" end
-  if v.finish == "two_pass" then t.GATHERED = t.TOTAL end
-  local total_bytes = types[t.TOTAL].bytes
-  local shared = tile.dynamic_bytes(t, (v.within == "tree" and v.block or device.warp) * total_bytes + 16)
-  local grid = v.waves == 0 and t.tiles or math.min(t.tiles, v.waves * device.sms * device.max_blocks_per_sm)
-  local atomic = v.finish ~= "two_pass"
-  t.DIRECT = atomic and result.element_bytes == types[t.GATHERED].bytes
-  local totals = t.DIRECT and result or temporary("hd_totals", t.GATHERED, { length = atomic and 1 or grid })
-  if not t.DIRECT then table.insert(t.args, totals) end
+local function steps_of(values)
+  local t, v, result = values.t, values.v, values.RESULT
+  local atomic, total = v.finish ~= "two_pass", total_type(result, values.COMBINE)
+  -- A count of fewer than 2^32 elements is as exact, and cheaper, in 32 bits until it reaches the result.
+  values.TOTAL = total == "u64" and not t.body.named.value and t.index == "u32" and "u32" or total
+  values.GATHERED = atomic and total or values.TOTAL
+  values.DIRECT = atomic and result.element_bytes == types[total].bytes
+  local shared = tile.dynamic_bytes(t, (v.within == "tree" and v.block or device.warp) * types[values.TOTAL].bytes + 16)
+  local grid = v.waves == 0 and t.count or math.min(t.count, v.waves * device.sms * device.max_blocks_per_sm)
+  local totals = values.DIRECT and result or temporary("hd_totals", values.GATHERED, { length = atomic and 1 or grid })
+  if not values.DIRECT then table.insert(t.args, totals) end
   if v.finish == "fused" then
-    if not t.DIRECT then skip(("finish=fused needs atomics on the result, and %s has none"):format(result.type)) end
-    table.insert(t.args, temporary("hd_door", "u64", { length = 1 }))
+    if not values.DIRECT then skip(("finish=fused needs atomics on the result, and %s has none"):format(result.type)) end
+    table.insert(t.args, temporary("hd_started", "u64", { length = 1 }))
   end
-  local unit = render("reduce.cu.in", t)
-  local main = launch(unit, t.ENTRY, { grid = grid, block = v.block, waves = v.waves, shared = shared, args = t.args })
+  local unit = render("reduce.cu.in", values)
+  local main = launch(unit, values.ENTRY,
+    { grid = grid, block = v.block, waves = v.waves, shared = shared, args = t.args })
   local function step(suffix, block, ...)
-    return launch(unit, t.ENTRY .. suffix, { grid = 1, block = block, args = { ... } })
+    return launch(unit, values.ENTRY .. suffix, { grid = 1, block = block, args = { ... } })
   end
   if v.finish == "fused" then return { main } end
   if v.finish == "two_pass" then return { main, step("_finish", FINAL_BLOCK, result, totals, grid_of(main)) } end
-  return { step("_start", 1, totals), main, not t.DIRECT and step("_finish", 1, result, totals) or nil }
+  return { step("_start", 1, totals), main, not values.DIRECT and step("_finish", 1, result, totals) or nil }
 end
 
 return {
-  about = "Combines a value of each row that passes a body",
+  about = "Combines a value of each element that passes a body",
   parameters = tile.parameters(
     parameter("within", "shuffle", { values = { "shuffle", "tree" }, about = "How a block combines its threads" }),
     parameter("finish", "atomic", { values = { "atomic", "two_pass", "fused" }, about = "How the blocks are combined" })
   ),
   fields = { "body", "locals", "combine", "tolerance", "reference" },
+  takes = { "lookup" },
   plan = function(v, job)
     local result, combine = result_of(job), job.combine or "sum"
     if combine ~= "sum" and combine ~= "min" and combine ~= "max" then
       job.fail("combine", "combine must be sum, min or max, not %s", tostring(combine))
     end
-    local t = tile.describe(read_body(job, result, combine), v, job, "reduce")
-    t.RESULT, t.COMBINE, t.FINAL_BLOCK = result, combine, FINAL_BLOCK
-    t.TOTAL, t.IDENTITY = total_type(result, combine), identity(result, combine)
-    t.VALUE_START = combine ~= "sum" and t.IDENTITY
-    t.FINISH = text.each(v.width, accumulate(t, v.width > 1 and ".at[hd_k]" or ""))
-    t.FINISH_LONE = accumulate(t, "")
-    local plan = oracle.plan(t, v, job)
-    plan.steps, plan.bytes = steps_of(t, v, result), t.bytes + result.element_bytes
+    local body, start = read_body(job, result, combine), identity(result, combine)
+    local t = tile.describe(body, v, job,
+      { filter = "keep", starts = { body.named.value and { name = "value", value = start } }, finishes = true })
+    local values = {
+      t = t, v = v, ENTRY = "hd_reduce_" .. job.name,
+      RESULT = result, COMBINE = combine, IDENTITY = start, FINAL_BLOCK = FINAL_BLOCK,
+    }
+    local plan = oracle.plan(values, job)
+    plan.steps, plan.bytes = steps_of(values), t.bytes + result.element_bytes
     return plan
   end,
 }

@@ -1,12 +1,12 @@
--- Writes out the rows that the body keeps, side by side, and their count: in their order, or in any.
-local tile, variables = import("tile/tile"), import("tile/variables")
+-- Writes out the elements that the body keeps, side by side, and their count: in their order, or in any.
+local front, tile = import("body/front"), import("tile/tile")
 
-local START_BLOCK, REFERENCE_BLOCK, REFERENCE_CHUNKS, LEAST_CHUNK_ROWS = 256, 128, 1 << 15, 64
+local START_BLOCK, REFERENCE_BLOCK, REFERENCE_CHUNKS, LEAST_CHUNK_SIZE = 256, 128, 1 << 15, 64
 
--- In this layout a warp's rows are one run of the tile, in the order of its items and lanes.
+-- In this layout a warp's elements are one run of the tile, in the order of its items and lanes.
 local WARP_SLOT = "thread / WARP * WARP * ITEMS + item * WARP + thread % WARP"
 
--- The outputs that hold rows, and the one that counts them.
+-- The outputs that hold elements, and the one that counts them.
 local function outputs_of(v, job)
   local columns, counter = {}, nil
   for _, argument in ipairs(job.args) do
@@ -15,8 +15,8 @@ local function outputs_of(v, job)
     counter = counter or argument.count and job.named[argument.count]
   end
   if not counter or counter.role ~= "output" or counter.float or counter.element_bytes < 4 or counter.count then
-    job.fail(columns[1] or "args", "select needs an output for the rows, whose option `count` names an output of a "
-      .. "32-bit or 64-bit integer type")
+    job.fail(columns[1] or "args", "select needs an output for the elements, whose option `count` names an output "
+      .. "of a 32-bit or 64-bit integer type")
   end
   for _, argument in ipairs(job.args) do
     if argument.role == "output" and argument ~= counter and argument.count ~= counter.name then
@@ -26,88 +26,97 @@ local function outputs_of(v, job)
   if v.n > types[counter.type].highest then job.fail(counter, "%s cannot count to n = %d", counter.name, v.n) end
   counter.elements, counter.reduction = 1, true
   for _, column in ipairs(columns) do
-    if (column.length or v.n) < v.n then job.fail(column, "%s must have room for all n rows", column.name) end
+    if (column.length or v.n) < v.n then job.fail(column, "%s must have room for all n elements", column.name) end
     column.elements, column.reduction = v.n, true
     if v.order == "unordered" then column.compare = "unordered" end
   end
   return columns, counter
 end
 
--- A column gets what the body assigns to its name; the first may get `value` instead.
-local function read_body(job, columns, counter)
-  local found = variables.read(job, columns[1].type)
-  if not found.named.keep then job.fail("body", "the body must assign `keep`, which says whether a row is written") end
-  if found.named[counter.name] then job.fail("body", "the body cannot name the count %s", counter.name) end
-  if found.named.value and found.named[columns[1].name] then
-    job.fail("body", "the body names both `value` and %s, which are the same: use one", columns[1].name)
+local function read_body(job, outputs, counter)
+  local body = front.read(job, {
+    variables = {
+      { name = "keep", type = "bool", about = "the element's filter" },
+      { name = "value", type = outputs[1].type, about = "the element's result" },
+    },
+  })
+  if not body.named.keep then
+    job.fail("body", "the body must assign `keep`, which says whether an element is written")
+  elseif body.named[counter.name] then
+    job.fail("body", "the body cannot name the count %s", counter.name)
+  elseif body.named.value and body.named[outputs[1].name] then
+    job.fail("body", "the body names both `value` and %s, which are the same: use one", outputs[1].name)
   end
-  found.columns = {}
-  for k, column in ipairs(columns) do
-    local source = k == 1 and not found.named[column.name] and "value" or column.name
-    variables.require_set(job, found, source)
-    local c_type = "hd_" .. column.type
-    found.columns[k] = { name = column.name, c_type = c_type, source = source, bytes = column.element_bytes }
-  end
-  return found
+  return body
 end
 
-local function check_axes(t, v)
-  if t.ORDERED and v.waves > 0 and v.claim == "index" then
+-- A column gets what the body assigns to its name; the first may get `value` instead.
+local function columns_of(job, body, outputs)
+  local columns = {}
+  for k, output in ipairs(outputs) do
+    local source = k == 1 and not body.named[output.name] and "value" or output.name
+    front.require_set(job, body, source)
+    columns[k] = { name = output.name, c_type = "hd_" .. output.type, source = source, bytes = output.element_bytes }
+  end
+  return columns
+end
+
+local function check_axes(v, columns)
+  if v.order == "ordered" and v.waves > 0 and v.claim == "index" then
     skip("a persistent grid must claim tiles by ticket, or it could wait for a block that has not started")
   elseif v.prefetch > 0 and v.stride > 1 then
     skip("a prefetch cannot cross a stride")
   end
-  for _, column in ipairs(v.compaction == "vector" and t.columns or {}) do
+  for _, column in ipairs(v.compaction == "vector" and columns or {}) do
     if column.bytes * v.width > device.max_access_bytes then
       skip(("%d elements of %s are more than the widest access"):format(v.width, column.name))
     end
   end
 end
 
-local function share_arrays(t, v)
-  for _, column in ipairs(v.compaction ~= "direct" and t.columns or {}) do
-    tile.share(t, column.c_type, column.name, { text = "HD_TILE", value = t.TILE }, column.bytes)
+local function steps_of(values)
+  local t, v = values.t, values.v
+  for _, column in ipairs(v.compaction ~= "direct" and values.COLUMNS or {}) do
+    tile.share(t, column.c_type, column.name, column.bytes, t.size, "HD_TILE")
   end
-  if t.BY_SLOT then tile.share(t, "int", "hd_ranks", { text = "HD_SLOTS", value = v.block * v.items }, 4) end
-  tile.share(t, "int", "hd_counts", { value = cdiv(v.block, device.warp) }, 4)
-  tile.share(t, "hd_index", "hd_base", { value = 1 }, 8)
-end
-
-local function steps_of(t, v)
-  local shared, entries = tile.dynamic_bytes(t, 16), t.ORDERED and t.tiles + 1 or 1
-  if t.ORDERED then table.insert(t.args, temporary("hd_status", t.INDEX, { length = entries * v.spread })) end
-  if t.TICKETS then table.insert(t.args, temporary("hd_tickets", t.INDEX, { length = 1 })) end
-  local unit = render("select.cu.in", t)
-  local start_block = t.ORDERED and START_BLOCK or 1
+  if values.BY_SLOT then tile.share(t, "int", "hd_ranks", 4, v.block * v.items, "HD_SLOTS") end
+  tile.share(t, "int", "hd_counts", 4, cdiv(v.block, device.warp))
+  tile.share(t, "hd_index", "hd_base", 8, 1)
+  local shared, entries = tile.dynamic_bytes(t, 16), values.ORDERED and t.count + 1 or 1
+  if values.ORDERED then table.insert(t.args, temporary("hd_status", t.index, { length = entries * v.spread })) end
+  if values.TICKETS then table.insert(t.args, temporary("hd_tickets", t.index, { length = 1 })) end
+  local unit = render("select.cu.in", values)
+  local start_block = values.ORDERED and START_BLOCK or 1
   return {
-    launch(unit, t.ENTRY .. "_start", { grid = cdiv(entries, start_block), block = start_block, args = t.args }),
-    launch(unit, t.ENTRY, { grid = t.tiles, block = v.block, waves = v.waves, shared = shared, args = t.args }),
+    launch(unit, values.ENTRY .. "_start", { grid = cdiv(entries, start_block), block = start_block, args = t.args }),
+    launch(unit, values.ENTRY, { grid = t.count, block = v.block, waves = v.waves, shared = shared, args = t.args }),
   }
 end
 
--- Counts each chunk of rows, adds up the counts, and goes through the chunks again to write.
-local function reference_of(t, v)
-  local chunk_rows = math.max(LEAST_CHUNK_ROWS, cdiv(v.n, REFERENCE_CHUNKS))
-  local grid = cdiv(v.n, chunk_rows * REFERENCE_BLOCK)
+-- Counts each chunk of elements, adds up the counts, and goes through the chunks again to write.
+local function reference_of(values)
+  local t, v = values.t, values.v
+  local chunk_size = math.max(LEAST_CHUNK_SIZE, cdiv(v.n, REFERENCE_CHUNKS))
+  local grid = cdiv(v.n, chunk_size * REFERENCE_BLOCK)
   local starts = work("hd_starts", "u64", { length = grid * REFERENCE_BLOCK })
-  local unit = render("reference.cu.in", t)
+  local unit = render("reference.cu.in", values, { key = values.COUNTER.name .. " " .. t.key })
   local function pass(writes)
     local args = { table.unpack(t.reference_args) }
-    local more = { scalar("chunk_rows", "u64", chunk_rows), starts, scalar("writes", "u32", writes) }
+    local more = { scalar("chunk_size", "u64", chunk_size), starts, scalar("writes", "u32", writes) }
     table.move(more, 1, #more, #args + 1, args)
     return launch(unit, "hd_reference", { grid = grid, block = REFERENCE_BLOCK, args = args })
   end
-  local add_args = { t.COUNTER, starts, scalar("chunks", "u32", grid * REFERENCE_BLOCK) }
+  local add_args = { values.COUNTER, starts, scalar("chunks", "u32", grid * REFERENCE_BLOCK) }
   return { pass(0), launch(unit, "hd_reference_add", { grid = 1, block = 1, args = add_args }), pass(1) }
 end
 
 return {
-  about = "Writes out the rows that pass a body",
+  about = "Writes out the elements that pass a body",
   parameters = tile.parameters(
     parameter("order", "ordered",
-      { case = true, values = { "ordered", "unordered" }, about = "Whether rows keep their order" }),
+      { case = true, values = { "ordered", "unordered" }, about = "Whether elements keep their order" }),
     parameter("compaction", "shared",
-      { values = { "direct", "shared", "vector" }, about = "How kept rows are written" }),
+      { values = { "direct", "shared", "vector" }, about = "How kept elements are written" }),
     parameter("claim", "ticket", { values = { "ticket", "index" }, about = "How an ordered block gets its tile" }),
     parameter("window", 1, { least = 1, most = 16, about = "Tiles that each lane looks back at in one round" }),
     parameter("pause", 0, { least = 0, most = 10000, about = "Nanoseconds between two looks at an unfinished tile" }),
@@ -115,13 +124,16 @@ return {
     parameter("prefetch", 0, { least = 0, most = 1 << 16, about = "How many tiles ahead a block asks L2 for one" })
   ),
   fields = { "body", "locals" },
+  takes = { "lookup" },
   plan = function(v, job)
-    local columns, counter = outputs_of(v, job)
-    local t = tile.describe(read_body(job, columns, counter), v, job, "select")
-    t.COUNTER, t.ORDERED, t.FINISH = counter, v.order == "ordered", false
-    t.TICKETS, t.BY_SLOT = t.ORDERED and v.claim == "ticket", t.ORDERED and t.SLOT ~= WARP_SLOT
-    check_axes(t, v)
-    share_arrays(t, v)
-    return { bytes = t.bytes, steps = steps_of(t, v), reference = reference_of(t, v) }
+    local outputs, counter = outputs_of(v, job)
+    local body, ordered = read_body(job, outputs, counter), v.order == "ordered"
+    local columns, t = columns_of(job, body, outputs), tile.describe(body, v, job, { filter = "keep" })
+    check_axes(v, columns)
+    local values = {
+      t = t, v = v, ENTRY = "hd_select_" .. job.name, COLUMNS = columns, COUNTER = counter,
+      ORDERED = ordered, TICKETS = ordered and v.claim == "ticket", BY_SLOT = ordered and t.layout ~= WARP_SLOT,
+    }
+    return { bytes = t.bytes, steps = steps_of(values), reference = reference_of(values) }
   end,
 }

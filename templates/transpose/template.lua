@@ -1,6 +1,4 @@
 -- Transposes a row-major matrix, a block a tile.
-local text = import("tile/text")
-
 local BANK_BYTES, REFERENCE_BLOCK, REFERENCE_GRID = 4, 256, 1 << 20
 
 local function matrices(v, job)
@@ -41,11 +39,9 @@ return {
     parameter("tile_columns", 32, { least = 1, most = 4096, about = "Columns of the input in a tile" }),
     parameter("items", 4, { least = 1, about = "Rows a thread" }),
     parameter("width", 1, { power_of_two = true, about = "Elements in one access" }),
-    parameter("block_order", "rows",
-      { values = { "rows", "columns", "diagonal" }, about = "Which tiles run together" }),
-    parameter("load", "default",
-      { values = { "default", "readonly", "streaming", "l2" }, about = "The cache path of loads" }),
-    parameter("store", "default", { values = { "default", "streaming", "l2" }, about = "The cache path of stores" }),
+    parameter("block_order", "rows", { folder = "block_orders", about = "Which tiles run together" }),
+    parameter("load", "default", { folder = "loads", about = "The cache path of loads" }),
+    parameter("store", "default", { folder = "stores", about = "The cache path of stores" }),
   },
   plan = function(v, job)
     local to, from = matrices(v, job)
@@ -56,7 +52,6 @@ return {
     local dynamic = tile_bytes > device.max_static_shared_bytes
     local values = {
       v = v, ENTRY = "hd_transpose_" .. job.name, TYPE = to.type, INDEX = index, PADDING = padding, DYNAMIC = dynamic,
-      LOAD = text.with_path("load", v.load), STORE = text.with_path("store", v.store),
     }
     local function args(size_type)
       return { to, from, scalar("rows", size_type, v.rows), scalar("columns", size_type, v.columns) }
@@ -72,7 +67,7 @@ return {
         }),
       },
       reference = {
-        launch(render("reference.cu.in", values), "hd_reference",
+        launch(render("reference.cu.in", values, { key = to.type }), "hd_reference",
           { grid = reference_grid, block = REFERENCE_BLOCK, args = args("u64") }),
       },
     }
