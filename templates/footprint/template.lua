@@ -26,7 +26,7 @@ local function plan(v)
       }),
     },
     reference = {
-      launch(render("reference.cu.in", {}), "hd_add_up", {
+      launch(render("reference.cu.in", {}, { key = "" }), "hd_add_up", {
         grid = math.min(cdiv(vectors, 256), 1024), block = 256,
         args = { total, data, scalar("words", "u64", 4 * vectors), scalar("laps", "u64", laps) },
       }),
@@ -41,7 +41,7 @@ return {
     parameter("footprint", nil,
       { case = true, least = VECTOR_BYTES, most = 16 * Gi, about = "Bytes of the working set; whole 16s are read" }),
     parameter("traffic", 4 * Gi, { case = true, least = 1, most = 1024 * Gi, about = "Bytes to read, at least" }),
-    parameter("load", "default", { values = { "default", "readonly", "streaming", "l2", "texture" } }),
+    parameter("load", "default", { folder = "loads" }),
     -- With a power of two, many blocks would read the same lines at the same time, and share one miss.
     parameter("items", 31, { least = 1, most = 256 }),
     parameter("block", 512, { least = 1 }),

@@ -33,7 +33,8 @@ local function plan(operation, v, job)
     BLOCK = v.block, ITEMS = v.items, LOAD = v.load, STORE = v.store,
   }
   local function plainly(file, entry, args)
-    return { launch(render(file, values), entry, { grid = cdiv(v.n, 256), block = 256, args = args }) }
+    local unit = render(file, values, { key = table.concat({ operation, to.type, index.type, #job.args }, " ") })
+    return { launch(unit, entry, { grid = cdiv(v.n, 256), block = 256, args = args }) }
   end
   local window = ({ sequential = 1, window = v.window, random = v.n })[v.order]
   return {
@@ -57,8 +58,8 @@ return function(operation, about)
       parameter("window", 0, { case = true, least = 0, about = "With order = window: elements shuffled together" }),
       parameter("items", 1, { least = 1, most = 64 }),
       parameter("block", 256, { least = 1 }),
-      parameter("load", "default", { values = { "default", "readonly", "streaming", "l2" } }),
-      parameter("store", "default", { values = { "default", "streaming", "l2" } }),
+      parameter("load", "default", { folder = "loads" }),
+      parameter("store", "default", { folder = "stores" }),
     },
     rules = {
       rule("order = window needs a window, and no other order has one",

@@ -1,38 +1,39 @@
 -- Runs a body on records of several fields. Each buffer among the spec's arguments is one field, and the axis
 -- `record` says how all of them are arranged in the one buffer, `records`, that the kernel works on.
-local arrangement = import("arrangement")
+local arrangement, front = import("arrangement"), import("body/front")
 
--- Sorts the arguments, and notes which fields the body uses.
-local function sort_arguments(job)
-  local fields, scalars, body = {}, {}, table.concat(job.stages, "\n")
-  for _, argument in ipairs(job.args) do
-    local role = argument.role
-    if argument.name == "records" or argument.name == "i" then
-      job.fail(argument, "the name %s is taken in the template records", argument.name)
-    elseif role == "scalar" and argument.type ~= "struct" then
-      scalars[#scalars + 1] = argument
-    elseif role == "input" or role == "output" or role == "inout" then
-      argument.used = mentions(body, argument.name)
-      argument.written = argument.used and role ~= "input"
-      fields[#fields + 1] = argument
-    else
-      job.fail(argument, "%s must be a field (input, output or inout) or a scalar", argument.name)
-    end
-  end
-  if #job.stages == 0 then job.fail("body", "the template records needs a body") end
-  for _, field in ipairs(fields) do
-    if field.written then return fields, scalars end
-  end
-  job.fail("body", "the body writes no field, so there is nothing to check")
+local MOST_ALIGNED = 16 -- bytes, of a field in a group
+
+local function filtered(list, wanted)
+  local kept = {}
+  for _, item in ipairs(list) do kept[#kept + 1] = wanted(item) and item or nil end
+  return kept
 end
 
-local function check_width(v, fields, word)
-  for _, field in ipairs(v.record == "aos" and { word } or fields) do
-    if field.used ~= false and v.width * field.element_bytes > device.max_access_bytes then
+-- Gives all the fields, those that the body names, those that it may write, and the scalars.
+local function sort_arguments(job, body)
+  if job.named.records then job.fail(job.named.records, "the name records is taken in the template records") end
+  local fields = filtered(job.args, function(argument) return argument.role ~= "scalar" end)
+  local used = filtered(fields, function(field) return body.named[field.name] end)
+  local written = filtered(used, function(field) return field.role ~= "input" end)
+  if #written == 0 then job.fail("body", "the body writes no field, so there is nothing to check") end
+  for _, field in ipairs(written) do
+    -- The kernel starts an output at zero.
+    if field.role == "output" and field.init ~= 0 then
+      front.require_set(job, body, field.name, ", or make it an inout")
+    end
+  end
+  return fields, used, written, filtered(job.args, function(argument) return argument.role == "scalar" end)
+end
+
+local function check_axes(v, used, word)
+  for _, field in ipairs(v.record == "aos" and { word } or used) do
+    if v.width * field.element_bytes > MOST_ALIGNED then
       skip(("%d elements of %s are wider than the widest access"):format(v.width, field.type))
     end
   end
   if v.record == "aosoa" and v.group < v.width then skip("a vector would cross the end of a group") end
+  if choice("loads", v.load).read_only then skip(("load=%s may not see the records' own stores"):format(v.load)) end
 end
 
 -- Fields of one type are compared as that type, and mixed ones by their bits.
@@ -53,50 +54,37 @@ local function scalar_parameters(scalars)
   return table.concat(parameters)
 end
 
--- The stages as one text, after the constants and locals that they name.
-local function body_of(job)
-  local lines = {}
-  for k, constant in ipairs(job.constants) do
-    lines[k] = ("constexpr auto %s = %s;"):format(constant.name, constant.value)
-  end
-  for name, type_name in pairs(job.locals or {}) do
-    if not types[type_name] then job.fail("locals", "the local %s has the unknown type %s", name, type_name) end
-    lines[#lines + 1] = ("hd_%s %s = 0;"):format(type_name == "f16" and "f32" or type_name, name)
-  end
-  for _, stage in ipairs(job.stages) do
-    local text = stage:gsub("^%s+", ""):gsub("%s+$", ""):gsub("\n +", "\n")
-    lines[#lines + 1] = #job.stages > 1 and "{\n    " .. text:gsub("\n", "\n    ") .. "\n}" or text
-  end
-  return table.concat(lines, "\n")
-end
-
 local function joined(first, second) return table.move(second, 1, #second, #first + 1, first) end
 
 -- The set-up packs the fields, each filled as an array of its own. The reference packs what the body makes of them.
-local function packing(v, values, args, entry, body)
-  values.ENTRY, values.BODY = entry, body
-  local unit = render("pack.cu.in", values)
+local function packing(v, values, args, entry, stages)
+  values.ENTRY, values.STAGES = entry, stages
+  local key = table.concat({ entry, values.INDEX, values.GROUP, values.body.key }, " ")
+  local unit = render("pack.cu.in", values, { key = key })
   return { launch(unit, entry, { grid = cdiv(v.n, 256), block = 256, args = args }) }
 end
 
 local function plan(v, job)
-  local fields, scalars = sort_arguments(job)
+  local body = front.read(job)
+  local fields, used, written, scalars = sort_arguments(job, body)
   local word, shape = word_of(fields), arrangement(v, fields)
-  check_width(v, fields, word)
+  check_axes(v, used, word)
   local records = inout("records", word.type, { length = shape.bytes // word.element_bytes, fill = 0 })
   local originals, columns, bytes = {}, {}, 0
   for k, field in ipairs(fields) do
     originals[k] = input(field.name, field.type, { length = v.n, fill = field.fill or field.init })
-    columns[#columns + 1] = field.used and pointer(records, field.start) or nil
-    bytes = bytes + (not field.used and 0 or field.role == "inout" and 2 or 1) * v.n * field.element_bytes
   end
-  local index, body = job.full.n > 1 << 31 and "u64" or "u32", body_of(job)
+  for k, field in ipairs(used) do
+    columns[k] = pointer(records, field.start)
+    bytes = bytes + (field.role == "inout" and 2 or 1) * v.n * field.element_bytes
+  end
   local values = {
-    FIELDS = fields, RECORD = v.record, GROUP = shape.group, GROUP_BYTES = shape.group_bytes, WORD = word,
-    WIDTH = v.width, ITEMS = v.items, BLOCK = v.block, LOAD = v.load, STORE = v.store, INDEX = "hd_" .. index,
-    SCALARS = scalar_parameters(scalars), BODY = body,
+    v = v, body = body, call = front.call, FIELDS = fields, USED = used, WRITTEN = written, WORD = word,
+    LOCALS = filtered(body.members, function(member) return member.role == "local" end),
+    GROUP = shape.group, GROUP_BYTES = shape.group_bytes, INDEX = job.full.n > 1 << 31 and "u64" or "u32",
+    SCALARS = scalar_parameters(scalars),
   }
-  local rest = joined({ scalar("n", index, v.n) }, scalars)
+  local rest = joined({ scalar("n", values.INDEX, v.n) }, scalars)
   local step = launch(render("update.cu.in", values), "hd_update", {
     grid = cdiv(v.n, v.block * v.items * v.width), block = v.block,
     args = joined(v.record == "soa" and columns or { records }, rest),
@@ -104,8 +92,8 @@ local function plan(v, job)
   local packed = joined(joined({ records }, originals), rest)
   return {
     args = joined({ records }, originals), steps = { step }, bytes = bytes,
-    setup = packing(v, values, packed, "hd_runtime_setup_records", ""),
-    reference = packing(v, values, packed, "hd_update_plainly", body),
+    setup = packing(v, values, packed, "hd_runtime_setup_records", {}),
+    reference = packing(v, values, packed, "hd_update_plainly", body.stages),
   }
 end
 
@@ -119,8 +107,8 @@ return {
     parameter("width", 1, { least = 1, most = 16, power_of_two = true, about = "Records a thread takes at once" }),
     parameter("items", 1, { least = 1, most = 64 }),
     parameter("block", 256, { least = 1 }),
-    parameter("load", "default", { values = { "default", "streaming", "l2" } }),
-    parameter("store", "default", { values = { "default", "streaming", "l2" } }),
+    parameter("load", "default", { folder = "loads" }),
+    parameter("store", "default", { folder = "stores" }),
   },
   plan = plan,
 }

@@ -60,7 +60,7 @@ local function steps_of(values)
   local totals = values.DIRECT and result or temporary("hd_totals", values.GATHERED, { length = atomic and 1 or grid })
   if not values.DIRECT then table.insert(t.args, totals) end
   if v.finish == "fused" then
-    if not values.DIRECT then skip(("finish=fused needs atomics on the result, and %s has none"):format(result.type)) end
+    if totals ~= result then skip(("finish=fused needs atomics on the result, and %s has none"):format(result.type)) end
     table.insert(t.args, temporary("hd_started", "u64", { length = 1 }))
   end
   local unit = render("reduce.cu.in", values)

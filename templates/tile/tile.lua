@@ -43,7 +43,9 @@ function spell.start(t, buffer)
 end
 
 -- The slot comes last and apart, so that the compiler can fold each item's distance into the instruction.
-function spell.slot(t, buffer) return t:start(buffer) .. " + hd_slot" .. (buffer.stride > 1 and " * HD_STRIDE" or "") end
+function spell.slot(t, buffer)
+  return t:start(buffer) .. (buffer.stride > 1 and " + hd_slot * HD_STRIDE" or " + hd_slot")
+end
 
 function spell.loader(_, buffer)
   return buffer.channels and ("hd_texture_loader{hd_texture_of_%s, %s}"):format(buffer.name, buffer.name)
@@ -149,7 +151,8 @@ function tile.describe(body, v, job, use)
   local t = setmetatable({
     body = body, v = v, size = v.block * v.items * v.width, layout = slot_of(v.layout, v.block, v.items, v),
     staged = v.staging ~= "global" and v.staging ~= "local", shared = {}, shared_bytes = 0,
-    filter = use.filter and body.named[use.filter], finishes = use.finishes, starts = { table.unpack(use.starts or {}) },
+    filter = use.filter and body.named[use.filter], finishes = use.finishes,
+    starts = { table.unpack(use.starts or {}) },
   }, TILE)
   if t.filter then table.insert(t.starts, { name = use.filter, value = "true" }) end
   access.settle(t, v, job, use.stores)

@@ -107,7 +107,7 @@ def test_source_compiles_on_its_own(heddle):
         ("map", 'output("c", "f32", { length = 9 })', '"c = 1;"', "", "n = 4099 needs 4099"),
         ("map", COLUMNS, '"float t = a;"', "", "needs an output or an inout"),
         ("reduce", COLUMNS, None, "", "needs an output"),
-        ("reduce", None, '"c = a;"', "", "assign each row's part to `value`"),
+        ("reduce", None, '"c = a;"', "", "assign each element's part to `value`"),
         ("reduce", None, '"keep = a > 0;"', 'combine = "min",', "must assign `value`"),
         ("reduce", None, None, 'combine = "mean",', "sum, min or max"),
         ("reduce", 'output("c", "f32"), input("keep", "u8")', None, "", "cannot be named keep"),

@@ -115,8 +115,8 @@ def test_wide_indices_at_a_small_size(heddle):
 @pytest.mark.parametrize("block", [7, 64])
 def test_look_back_over_many_unfinished_tiles(heddle, backend, block):
     # Few tiles say that they are finished, so the others must add up several windows of counts.
-    post = "hd_post(hd_status + (hd_tile + 1) * HD_SPREAD, HD_SO_FAR"
-    path = alter(heddle, "select/select.cu.in", post, "if (hd_tile % 150 == 149) " + post)
+    post = "hd_post_status(hd_status + (hd_tile.number + 1) * HD_SPREAD, hd_base"
+    path = alter(heddle, "select/select.cu.in", post, "if (hd_tile.number % 150 == 149) " + post)
     one = sets("n=12000", "order=ordered", "selectivity=50", "traversal=tiled", "staging=local", "layout=warp")
     shape = sets("width=1", "items=1", f"block={block}", "window=1,3")
     assert statuses(heddle.variants("check", "select", "--backend", backend, *path, *one, *shape)) == {"ok": 2}
@@ -127,7 +127,7 @@ def test_sum_that_drops_a_block_is_wrong(heddle, backend, fill):
     n = 200003 if backend == "emu" else 2**28 + 3
     command = ["check", sum_spec(heddle, fill), "--backend", backend, *sets(f"n={n}", "items=4", "block=64")]
     assert statuses(heddle.variants(*command)) == {"ok": 1}
-    combined = "hd_sofar = hd_combine_block<HD_BLOCK>(hd_sofar);"
+    combined = "hd_so_far = hd_block_total<HD_BLOCK>(hd_so_far);"
     path = alter(heddle, "reduce/reduce.cu.in", combined, combined + " if (blockIdx.x == 77) return;")
     assert statuses(heddle.variants(*command, *path, status=1)) == {"wrong": 1}
 
@@ -155,13 +155,13 @@ def test_inexact_sum_is_right_in_any_order(heddle, backend, kind, fill, body):
     ("spec", "shape"), [("copy", ["staging=global", "width=4", "items=1", "block=128"]), ("sum", ONE_SUM)]
 )
 def test_dropped_tail_is_wrong(heddle, backend, spec, shape):
-    path = alter(heddle, "tile/lone.in", "hd_k < hd_over", "hd_k + 1 < hd_over")
+    path = alter(heddle, "tile/each.in", "k < over", "k + 1 < over")
     variants = heddle.variants("check", spec, "--backend", backend, *path, *sets("n=4096,4099", *shape), status=1)
     assert {v["case"]["n"]: v["status"] for v in variants} == {4096: "ok", 4099: "wrong"}
 
 
 def test_select_out_of_order_is_wrong_only_if_ordered(heddle, backend):
-    path = alter(heddle, "select/rank.in", "hd_other < hd_warp", "hd_other > hd_warp")
+    path = alter(heddle, "collectives/scan.h.in", "warp < own", "warp > own")
     one = sets("n=5003", "selectivity=90", "traversal=tiled", "staging=local", "layout=warp", "width=1", "block=128")
     variants = heddle.variants("check", "select", "--backend", backend, *path, *one, status=1)
     assert {v["case"]["order"]: v["status"] for v in variants} == {"unordered": "ok", "ordered": "wrong"}
