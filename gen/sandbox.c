@@ -1,10 +1,10 @@
 // The time limit counts ticks of processor time, so a busy machine does not trip it; after one second of
-// them, twice the limit on the wall clock counts too. At the limit, a hook
-// raises an error at every instruction, which no pcall loop outlasts. A library function that runs no
-// instructions, such as a pattern that backtracks, is left by a long jump, and the state is given up.
+// them, twice the limit on the wall clock counts too, less any suspension. At the limit, a hook raises an
+// error at every instruction, which no pcall loop outlasts. A library function that runs no instructions,
+// such as a pattern that backtracks, is left by a long jump, and the state is given up.
 #include "gen/sandbox.h"
 
-#include "gen/base/clock.h"
+#include "gen/base/deadline.h"
 #include "gen/base/interrupt.h"
 #include "gen/base/memory.h"
 #include "gen/base/text.h"
@@ -16,7 +16,12 @@
 #include <string.h>
 #include <sys/time.h>
 
-enum { TICKS_A_SECOND = 10, LIMIT_TICKS = SANDBOX_SECONDS * TICKS_A_SECOND, GRACE_TICKS = 3 };
+enum {
+    TICKS_A_SECOND = 10,
+    LIMIT_TICKS = SANDBOX_SECONDS * TICKS_A_SECOND,
+    GRACE_TICKS = 3,
+    WALL_SECONDS = 2 * SANDBOX_SECONDS
+};
 
 struct Sandbox {
     lua_State *lua;
@@ -28,6 +33,7 @@ struct Sandbox {
 
 static Sandbox *volatile running;
 static volatile sig_atomic_t ticks, paused, allocating;
+static volatile sig_atomic_t limit_s; // the one that applies
 
 Place sandbox_place(lua_State *lua)
 {
@@ -80,11 +86,17 @@ static void tick(int signal_number)
     Sandbox *sandbox = running;
     if (!sandbox || paused)
         return;
-    static double started_s;
-    if (++ticks == 1)
-        started_s = clock_now_s();
-    if ((ticks >= TICKS_A_SECOND && clock_now_s() - started_s > 2 * SANDBOX_SECONDS) ||
-        (ticks > 1 && interrupt_signal))
+    static Deadline wall;
+    if (++ticks == 1) {
+        wall = deadline_after(WALL_SECONDS);
+        wall.longest_gap_s = 1; // ticks are far apart on a busy machine
+        limit_s = SANDBOX_SECONDS;
+    }
+    if (deadline_passed(&wall) && ticks >= TICKS_A_SECOND && ticks < LIMIT_TICKS) {
+        ticks = LIMIT_TICKS;
+        limit_s = WALL_SECONDS;
+    }
+    if (ticks > 1 && interrupt_signal)
         ticks = MAX(ticks, LIMIT_TICKS);
     if (ticks < LIMIT_TICKS)
         return;
@@ -170,7 +182,7 @@ static bool report(Sandbox *sandbox, int status, Error *error)
         return false;
     if (ticks >= LIMIT_TICKS)
         error_set(error, ERROR_USAGE,
-                  "still running after the time limit of %d seconds; is this loop endless?", SANDBOX_SECONDS);
+                  "still running after the time limit of %d seconds; is this loop endless?", (int)limit_s);
     else if (status == LUA_ERRMEM || string_ends(lua_tostring(sandbox->lua, -1), "not enough memory"))
         error_set(error, ERROR_USAGE, "needs more than the memory limit of %d MiB", SANDBOX_MEMORY_MIB);
     else

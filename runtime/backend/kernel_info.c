@@ -34,6 +34,13 @@ void kernel_info_add_parameter(KernelInfo *kernel, Parameter parameter)
     kernel->parameters[kernel->parameter_count++] = parameter;
 }
 
+void parameter_set_kinds(Parameter *parameter, unsigned long code)
+{
+    parameter->kind = (HdKind)(code % HD_KIND_BASE);
+    parameter->pointee_kind = (HdKind)(code / HD_KIND_BASE % HD_KIND_BASE);
+    parameter->pointee_bytes = (unsigned)(code / HD_KIND_BASE / HD_KIND_BASE);
+}
+
 void module_info_add_variable_at(ModuleInfo *module, const char *base, int64_t offset_bytes,
                                  uint64_t size_bytes)
 {

@@ -38,6 +38,7 @@ KernelInfo *module_info_add_kernel(ModuleInfo *module, const char *symbol);
 void module_info_free(ModuleInfo *module);
 
 void kernel_info_add_parameter(KernelInfo *kernel, Parameter parameter);
+void parameter_set_kinds(Parameter *parameter, unsigned long code); // as hd_parameter_kinds.h has it
 
 // A loader knows no name for a static variable, so that is named by its distance from an exported one.
 typedef struct {

@@ -90,68 +90,27 @@ bool toolchain_has_option(const Program *program, const char *part)
     return false;
 }
 
-void toolchain_fetch(RtcProgram handle, int (*get_size)(RtcProgram, size_t *), int (*get)(RtcProgram, char *),
-                     Text *into)
+void toolchain_open_namespaces(Text *source, const Program *program)
 {
-    size_t size = 0;
-    get_size(handle, &size);
-    char *bytes = memory_new(size + 1, 1);
-    text_add(into, bytes, size && get(handle, bytes) == 0 ? size : 0);
-    free(bytes);
-}
-
-// The expression for each entry and then each symbol; "" for an entry that is its own name.
-static Strings name_expressions(const Program *program)
-{
-    Strings expressions = {0};
-    for (size_t k = 0; k < program->entries.count; k++) {
-        const char *entry = program->entries.items[k];
-        strings_add(&expressions, program->plain || strpbrk(entry, ":<") ? entry : "");
+    static const char keyword[] = "\nnamespace ";
+    for (const char *name = program->text; !program->plain && (name = strstr(name, keyword));) {
+        name += strlen(keyword);
+        const int length = (int)strcspn(name, " {:=\n");
+        if (length && string_starts(name + length, " {\n"))
+            text_printf(source, "namespace %.*s {} using namespace %.*s;\n", length, name, length, name);
     }
-    for (size_t k = 0; k < program->symbols.count; k++)
-        strings_printf(&expressions, "&%s", program->symbols.items[k]);
-    return expressions;
-}
-
-void toolchain_add_names(RtcProgram handle, int (*add)(RtcProgram, const char *), const Program *program)
-{
-    Strings expressions = name_expressions(program);
-    for (size_t k = 0; k < expressions.count; k++)
-        if (*expressions.items[k])
-            add(handle, expressions.items[k]);
-    strings_free(&expressions);
-}
-
-bool toolchain_lower_names(RtcProgram handle, NameLowerer *lower, const Program *program, Output *output,
-                           Error *error)
-{
-    Strings expressions = name_expressions(program);
-    bool ok = true;
-    for (size_t k = 0, added = 0; k < expressions.count && ok; k++) {
-        const char *expression = expressions.items[k];
-        const char *name =
-            *expression ? lower(handle, expression, ++added, &output->binary) : program->entries.items[k];
-        if (!name || !*name)
-            ok = error_cause(error, CAUSE_COMPILE, "'%s' is neither a kernel nor a variable of the device",
-                             expression);
-        else if (k < program->entries.count)
-            module_info_add_kernel(&output->module, name);
-        else
-            strings_add(&output->module.symbols, name);
-    }
-    strings_free(&expressions);
-    return ok;
 }
 
 bool toolchain_is_source_variable(const ModuleInfo *module, const char *name)
 {
     // String literals, the tables of the mathematical library and of classes, and constant initializers.
-    static const char *const made[] = {"$",    ".",    "_$_",       "__cudart_", "__unnamed_", "__const",
-                                       "_ZTV", "_ZTT", "__hiprtc_", "__hip_",    "__PRETTY_",  "__func__"};
+    static const char *const made[] = {
+        "$",    ".",         "_$_",    "__cudart_", "__unnamed_", "__const",         "_ZTV",
+        "_ZTT", "__hiprtc_", "__hip_", "__PRETTY_", "__func__",   "_Z12hd_signature"};
     for (size_t k = 0; k < COUNT_OF(made); k++)
         if (string_starts(name, made[k]))
             return false;
-    return !strings_contain(&module->symbols, name);
+    return !strstr(name, "__amdgcn_name_expr") && !strings_contain(&module->symbols, name);
 }
 
 // Compilers indent the source that they quote, or put its number and a bar in front.

@@ -26,23 +26,9 @@ void toolchain_add_program_options(Strings *options, const Program *program, con
 
 bool toolchain_has_option(const Program *program, const char *part);
 
-// hiprtc copies NVRTC's calls, so these three serve both.
-typedef void *RtcProgram;
-
-// Appends a log or a binary to `into`, which is a string afterwards even if there was nothing.
-void toolchain_fetch(RtcProgram handle, int (*get_size)(RtcProgram, size_t *), int (*get)(RtcProgram, char *),
-                     Text *into);
-
-// Before compiling: asks for the mangled names of the symbols, and of all entries but a template's.
-void toolchain_add_names(RtcProgram handle, int (*add)(RtcProgram, const char *), const Program *program);
-
-// The mangled name of the expression that was added as number `ordinal`, from 1; or NULL.
-typedef const char *NameLowerer(RtcProgram handle, const char *expression, size_t ordinal,
-                                const Text *binary);
-
-// After compiling: gives the output its `symbols`, and a kernel with its `symbol` for each entry.
-bool toolchain_lower_names(RtcProgram handle, NameLowerer *lower, const Program *program, Output *output,
-                           Error *error);
+// A template's extern "C" kernels are named without the namespaces that they stand in, a batch's among them.
+// Appends what makes those names visible.
+void toolchain_open_namespaces(Text *source, const Program *program);
 
 // Whether a variable of a module is the source's own, and not one that the host fills or the compiler made.
 bool toolchain_is_source_variable(const ModuleInfo *module, const char *name);

@@ -24,6 +24,13 @@ static const char *kind_text(HdKind kind)
                                    : "an integer";
 }
 
+// C++ has no narrow float of its own, so sources and specs both pass one as its bits.
+static bool is_same_kind(const ElementType *type, HdKind kind)
+{
+    return kind_of(type) == kind ||
+           (type->format.bytes <= 2 && (kind == HD_KIND_INTEGER || !type->format.is_signed));
+}
+
 static bool is_zero(const Argument *argument)
 {
     for (size_t k = 0; k < argument->size_bytes; k++)
@@ -44,7 +51,7 @@ static bool kinds_agree(const Pair *pair, Error *error)
                error_cause(error, CAUSE_ARGUMENTS, "%s is %s, and the argument %s is a buffer", pair->where,
                            kind_text(wanted), argument->name);
     const HdKind given = kind_of(argument->type);
-    if (given == HD_KIND_OTHER || given == wanted ||
+    if (given == HD_KIND_OTHER || is_same_kind(argument->type, wanted) ||
         (wanted == HD_KIND_POINTER && given == HD_KIND_INTEGER && is_zero(argument)))
         return true;
     return error_cause(error, CAUSE_ARGUMENTS, "%s is %s, and the argument %s is a scalar of type %s",
@@ -58,7 +65,7 @@ static void check_elements(const Pair *pair, Strings *warnings)
     const HdKind wanted = pair->parameter->pointee_kind;
     const unsigned bytes = pair->parameter->pointee_bytes;
     if (argument->kind != ARGUMENT_BUFFER || (wanted != HD_KIND_INTEGER && wanted != HD_KIND_FLOAT) ||
-        bytes == 1 || (wanted == kind_of(argument->type) && bytes == argument->type->format.bytes))
+        bytes == 1 || (is_same_kind(argument->type, wanted) && bytes == argument->type->format.bytes))
         return;
     char *warning = string_format("%s points to %u-bit %s, and the buffer %s is of type %s", pair->where,
                                   8 * bytes, wanted == HD_KIND_FLOAT ? "floating-point numbers" : "integers",

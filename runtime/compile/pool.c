@@ -22,7 +22,7 @@ enum {
 };
 
 // Part of every key. Raise the number when the way a program is put together or measured changes.
-static const char CACHE_FORMAT[] = HEDDLE_VERSION "/2";
+static const char CACHE_FORMAT[] = HEDDLE_VERSION "/3";
 
 // Compilations with one target and family: all that wait for company, or those of one program.
 typedef struct Batch {

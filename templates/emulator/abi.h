@@ -49,7 +49,7 @@ typedef struct {
     HdEmuHost host;
 } HdEmuState;
 
-// hd_emu_kernel_N. The size of each parameter follows it, as an `unsigned`.
+// hd_emu_kernel_N. The size of each parameter follows it, and then the code of each, as `unsigned`s.
 typedef struct {
     void (*function)(void);
     void (*call)(void (*function)(void), void **arguments);

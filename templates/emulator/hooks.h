@@ -2,6 +2,8 @@
 // instrumentation calls.
 #pragma once
 
+#include <hd_parameters.h>
+
 #ifdef __clang__
 #define HD_EMU_HOOK __attribute__((noinline, no_sanitize("alignment", "coverage")))
 #elif __GNUC__ >= 12
@@ -66,7 +68,7 @@ template <class... Parameter> struct HdEmuEntry {
     void (*function)(Parameter...);
     void (*call)(void (*)(Parameter...), void **);
     unsigned long long parameters;
-    unsigned parameter_bytes[sizeof...(Parameter) + 1];
+    unsigned sizes_and_codes[2 * sizeof...(Parameter) + 1];
 };
 
 template <class... Parameter> constexpr HdEmuEntry<Parameter...> hd_emu_entry(void (*function)(Parameter...))
@@ -74,7 +76,7 @@ template <class... Parameter> constexpr HdEmuEntry<Parameter...> hd_emu_entry(vo
     return {function,
             HdEmuCaller<typename HdEmuCount<sizeof...(Parameter)>::Type, Parameter...>::call,
             sizeof...(Parameter),
-            {sizeof(Parameter)...}};
+            {sizeof(Parameter)..., HdCodeOf<Parameter>::hd_code...}};
 }
 
 // The compiler's driver ends each program with one of these for each entry and symbol.

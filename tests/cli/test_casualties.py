@@ -46,6 +46,7 @@ def test_run_expects_casualties_unless_strict(heddle):
     [
         ('output("y", TYPE), input("x", TYPE)', "3 parameters, and is given 2 arguments"),
         ('output("y", TYPE), input("x", TYPE), scalar("n", "u32", v.n)', "size of 8 bytes, and the argument n has 4"),
+        ('output("y", TYPE), input("x", TYPE), scalar("n", "f64", v.n)', "an integer, and the argument n is a scalar"),
     ],
 )
 def test_arguments_that_do_not_match_are_refused_before_the_launch(heddle, backend, args, words):

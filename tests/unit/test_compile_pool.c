@@ -190,6 +190,55 @@ static void variables_are_listed_and_never_shared(void **state)
     compile_pool_free(pool);
 }
 
+static void assert_kinds(const Compiled *compiled, const Parameter *wanted, size_t count)
+{
+    assert_int_equal(first_kernel(compiled)->parameter_count, count);
+    for (size_t k = 0; k < count; k++) {
+        const Parameter *got = &compiled->kernels->parameters[k];
+        assert_int_equal(got->size_bytes, wanted[k].size_bytes);
+        assert_int_equal(got->kind, wanted[k].kind);
+        assert_int_equal(got->pointee_kind, wanted[k].pointee_kind);
+        assert_true(!got->pointee_kind || got->pointee_bytes == wanted[k].pointee_bytes);
+    }
+}
+
+#define PARAMETERS "(const volatile T *__restrict__, Unknown *, float4 *, size_t, double, Half, Mode) {}"
+
+static void parameters_have_kinds(void **state)
+{
+    static const Parameter mixed[] = {{8, HD_KIND_POINTER, HD_KIND_INTEGER, 2},
+                                      {8, HD_KIND_POINTER, 0, 0},
+                                      {8, HD_KIND_POINTER, 0, 0},
+                                      {8, HD_KIND_INTEGER, 0, 0},
+                                      {8, HD_KIND_FLOAT, 0, 0},
+                                      {2, HD_KIND_FLOAT, 0, 0},
+                                      {4, HD_KIND_INTEGER, 0, 0}};
+    static const Parameter usual[] = {{8, HD_KIND_POINTER, HD_KIND_FLOAT, 4}, {4, HD_KIND_INTEGER, 0, 0}};
+    Unit units[] = {plain_unit("struct Half { short bits; __device__ operator float() const; };\nstruct "
+                               "Unknown; enum Mode { A };\ntemplate <class T> "
+                               "__global__ void k" PARAMETERS,
+                               "k<short>", "a"),
+                    plain_unit("extern \"C\" __global__ void k(float *y, int n) {}", "k", "a"),
+                    kernel_of("", "*y = 1;"), kernel_of("", "*y = 2;")};
+    const Compiled *results[COUNT_OF(units)];
+    CompilePool *pool = open_pool(*state);
+    compile_all(pool, units, COUNT_OF(units), results);
+    assert_kinds(results[0], mixed, COUNT_OF(mixed));
+    for (size_t k = 1; k < COUNT_OF(units); k++)
+        assert_kinds(results[k], usual, COUNT_OF(usual));
+    assert_string_equal(results[2]->binary, results[3]->binary);
+    compile_pool_free(pool);
+}
+
+static void source_that_hides_its_kinds_still_compiles(void **state)
+{
+    static const Parameter unknown[] = {{4, HD_KIND_OTHER, 0, 0}};
+    CompilePool *pool = open_pool(*state);
+    assert_kinds(compile_one(pool, unit_of("namespace own{ extern \"C\" __global__ void kernel(int) {} }")),
+                 unknown, 1);
+    compile_pool_free(pool);
+}
+
 static void abandoned_units_never_come_back(void **state)
 {
     CompilePool *pool = open_pool(*state);
@@ -264,6 +313,11 @@ int main(int argc, char **argv)
         ON("gfx90a:xnack+", code_hash_follows_behaviour),
         ON("gfx1030", plain_source_is_described),
         ON("sm_990", newer_gpu_gets_ptx),
+        ON("sm_90", parameters_have_kinds),
+        ON("gfx90a", parameters_have_kinds),
+        ON("emu", parameters_have_kinds),
+        ON("sm_90", source_that_hides_its_kinds_still_compiles),
+        ON("gfx90a", source_that_hides_its_kinds_still_compiles),
         ON("sm_90", variables_are_listed_and_never_shared),
         ON("gfx90a", variables_are_listed_and_never_shared),
         ON("emu", variables_are_listed_and_never_shared),

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/backend/api.h"
-#include "runtime/backend/toolchain.h"
+#include "runtime/backend/rtc.h"
 
 // X(name, parameters). Each returns an nvrtcResult.
 #define NVRTC_FUNCTIONS(X)                                                                                   \

@@ -140,13 +140,13 @@ static Strings own_options(const Program *program)
     return options;
 }
 
-static bool run(RtcProgram handle, const Program *program, Text *log, Error *error)
+static bool invoke(RtcProgram handle, const Program *program, Text *log, Error *error)
 {
     Strings options = own_options(program);
     toolchain_add_program_options(&options, program, &nvrtc.info.folders);
     const int result = nvrtc.nvrtcCompileProgram(handle, (int)options.count, (const char **)options.items);
     strings_free(&options);
-    toolchain_fetch(handle, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog, log);
+    rtc_fetch(handle, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog, log);
     for (char *end; (end = memchr(log->data, '\0', log->length));) // each stage's part ends in a NUL
         *end = '\n';
     if (result == NVRTC_SUCCESS)
@@ -200,41 +200,46 @@ static const char *lower_name(RtcProgram handle, const char *expression, size_t 
     return nvrtc.nvrtcGetLoweredName(handle, expression, &name) == NVRTC_SUCCESS ? name : NULL;
 }
 
-static bool collect(RtcProgram handle, const Program *program, Output *output, Error *error)
+static bool collect(const RtcRun *run, Output *output, Error *error)
 {
+    const Emit emit = run->program->emit;
     Text ptx = {0};
-    toolchain_fetch(handle, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX, &ptx);
-    if (program->emit != EMIT_PTX)
-        toolchain_fetch(handle, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN, &output->binary);
+    rtc_fetch(run->handle, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX, &ptx);
+    if (emit != EMIT_PTX)
+        rtc_fetch(run->handle, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN, &output->binary);
     if (!output->binary.length) // the driver wants the NUL at the end of PTX
-        text_add(&output->binary, ptx.data, strlen(ptx.data) + (program->emit == EMIT_BINARY));
-    const bool ok = toolchain_lower_names(handle, lower_name, program, output, error) &&
-                    describe_all(program, ptx.data, output, error) &&
-                    (program->emit != EMIT_ASM || cubin_disassemble(&output->binary, nvrtc.root, error));
+        text_add(&output->binary, ptx.data, strlen(ptx.data) + (emit == EMIT_BINARY));
+    const bool ok =
+        rtc_lower_names(run, output, error) && describe_all(run->program, ptx.data, output, error);
     text_free(&ptx);
-    return ok;
+    if (ok)
+        rtc_read_kinds(run, output);
+    return ok && (emit != EMIT_ASM || cubin_disassemble(&output->binary, nvrtc.root, error));
 }
 
-static bool attempt(const Program *program, const NvrtcHeaders *headers, Output *output, Error *error)
+static bool attempt(RtcRun *run, const NvrtcHeaders *headers, Output *output, Error *error)
 {
     // NVRTC also looks for includes beside the program, so it is put where there are none.
-    RtcProgram handle = NULL;
+    char *source = rtc_source(run);
     const int result =
-        nvrtc.nvrtcCreateProgram(&handle, program->text, "/nonexistent/program.cu", (int)headers->count,
+        nvrtc.nvrtcCreateProgram(&run->handle, source, "/nonexistent/program.cu", (int)headers->count,
                                  (const char *const *)headers->texts, (const char *const *)headers->names);
+    free(source);
     if (result != NVRTC_SUCCESS)
         return error_set(error, ERROR_FAILED, "nvrtcCreateProgram failed with error %d", result);
-    toolchain_add_names(handle, nvrtc.nvrtcAddNameExpression, program);
-    const bool ok = run(handle, program, &output->log, error) && collect(handle, program, output, error);
-    nvrtc.nvrtcDestroyProgram(&handle);
+    rtc_add_names(run, nvrtc.nvrtcAddNameExpression);
+    const bool ok = invoke(run->handle, run->program, &output->log, error) && collect(run, output, error);
+    nvrtc.nvrtcDestroyProgram(&run->handle);
     return ok;
 }
 
 static bool compile(const Program *program, Output *output, Error *error)
 {
+    RtcRun run = {.program = program, .with_kinds = program->emit == EMIT_BINARY, .lower = lower_name};
     NvrtcHeaders headers = {0};
     bool ok;
-    while (!(ok = attempt(program, &headers, output, error)) && nvrtc_headers_mend(&headers, error))
+    while (!(ok = attempt(&run, &headers, output, error)) &&
+           (nvrtc_headers_mend(&headers, error) || rtc_drop_kinds(&run, &output->log)))
         output_free(output);
     nvrtc_headers_free(&headers);
     return ok;

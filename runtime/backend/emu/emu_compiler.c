@@ -2,11 +2,11 @@
 // object, reads from it what each kernel uses, and links the module that module.h describes.
 #include "gen/base/file.h"
 #include "gen/base/memory.h"
-#include "runtime/backend/compiler.h"
 #include "runtime/backend/emu/cxx.h"
 #include "runtime/backend/emu/module.h"
 #include "runtime/backend/emu/object.h"
 #include "runtime/backend/emu/scratch.h"
+#include "runtime/backend/toolchain.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -89,27 +89,11 @@ static bool check_target(const char *target, Error *error)
            error_set(error, ERROR_USAGE, "the emulator has no target '%s'; its one target is emu", target);
 }
 
-// A batch names its extern "C" kernels without the namespaces that it wraps them in.
-static void open_namespaces(Text *source, const char *text)
-{
-    static const char keyword[] = "\nnamespace ";
-    for (const char *name = text; (name = strstr(name, keyword));) {
-        name += strlen(keyword);
-        const int length = (int)strcspn(name, " {:=\n");
-        if (length && string_starts(name + length, " {\n"))
-            text_printf(source, "namespace %.*s {} using namespace %.*s;\n", length, name, length, name);
-    }
-}
-
 static bool write_source(const Program *program, const char *path, Error *error)
 {
     Text source = {0};
     text_printf(&source, "#line 1 \"program\"\n%s\n\n", program->text);
-    if (!program->plain) {
-        char *text = string_copy(source.data);
-        open_namespaces(&source, text);
-        free(text);
-    }
+    toolchain_open_namespaces(&source, program);
     for (size_t k = 0; k < program->entries.count; k++)
         text_printf(&source, "#line %zu \"entry\"\nHD_EMU_KERNEL(%zu, %s)\n", k + 1, k,
                     program->entries.items[k]);
@@ -193,8 +177,11 @@ static bool link_module(const Program *program, const Object *object, const Scra
 static void read_parameters(const Object *object, const Elf64_Sym *entry, KernelInfo *kernel)
 {
     const HdEmuKernel *header = (const HdEmuKernel *)object_contents(object, entry);
-    for (size_t k = 0; k < header->parameters; k++)
-        kernel_info_add_parameter(kernel, (Parameter){.size_bytes = ((const unsigned *)(header + 1))[k]});
+    const unsigned *sizes = (const unsigned *)(header + 1), *codes = sizes + header->parameters;
+    for (size_t k = 0; k < header->parameters; k++) {
+        kernel_info_add_parameter(kernel, (Parameter){.size_bytes = sizes[k]});
+        parameter_set_kinds(&kernel->parameters[k], codes[k]);
+    }
 }
 
 // Describes one kernel twice: to the caller in `output`, and to the loader in `kernels`.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runtime/backend/api.h"
-#include "runtime/backend/toolchain.h"
+#include "runtime/backend/rtc.h"
 
 // X(name, parameters). Each returns a hiprtcResult.
 #define HIPRTC_FUNCTIONS(X)                                                                                  \

@@ -5,6 +5,7 @@
 #include "runtime/backend/hip/comgr.h"
 #include "runtime/backend/hip/hiprtc_api.h"
 #include "runtime/backend/library.h"
+#include "runtime/backend/toolchain.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -130,7 +131,7 @@ static bool refusal(const char *log, Error *error)
     return false;
 }
 
-static bool run(RtcProgram handle, const Program *program, Text *log, Error *error)
+static bool invoke(RtcProgram handle, const Program *program, Text *log, Error *error)
 {
     Strings options = {0};
     strings_printf(&options, "--offload-arch=%s", program->target);
@@ -143,7 +144,7 @@ static bool run(RtcProgram handle, const Program *program, Text *log, Error *err
     toolchain_add_program_options(&options, program, &hiprtc.info.folders);
     const int result = hiprtc.hiprtcCompileProgram(handle, (int)options.count, (const char **)options.items);
     strings_free(&options);
-    toolchain_fetch(handle, hiprtc.hiprtcGetProgramLogSize, hiprtc.hiprtcGetProgramLog, log);
+    rtc_fetch(handle, hiprtc.hiprtcGetProgramLogSize, hiprtc.hiprtcGetProgramLog, log);
     if (result == HIPRTC_ERROR_COMPILATION || result == HIPRTC_ERROR_INVALID_OPTION)
         return refusal(log->data, error) || toolchain_blame_macro(program, &hiprtc.info.folders, error);
     return result == HIPRTC_SUCCESS ||
@@ -160,15 +161,33 @@ static const char *lower_name(RtcProgram handle, const char *expression, size_t 
     return name || hiprtc.hiprtcGetLoweredName(handle, expression, &name) == HIPRTC_SUCCESS ? name : NULL;
 }
 
-static bool collect(RtcProgram handle, const Program *program, Output *output, Error *error)
+static bool collect(const RtcRun *run, Output *output, Error *error)
 {
-    toolchain_fetch(handle, hiprtc.hiprtcGetCodeSize, hiprtc.hiprtcGetCode, &output->binary);
-    char *processor = processor_of(program->target);
-    const bool ok =
-        toolchain_lower_names(handle, lower_name, program, output, error) &&
-        code_object_describe(processor, program, output, error) &&
-        (program->emit == EMIT_BINARY || code_object_disassemble(processor, &output->binary, error));
+    rtc_fetch(run->handle, hiprtc.hiprtcGetCodeSize, hiprtc.hiprtcGetCode, &output->binary);
+    char *processor = processor_of(run->program->target);
+    bool ok =
+        rtc_lower_names(run, output, error) && code_object_describe(processor, run->program, output, error);
+    if (ok)
+        rtc_read_kinds(run, output);
+    ok = ok &&
+         (run->program->emit == EMIT_BINARY || code_object_disassemble(processor, &output->binary, error));
     free(processor);
+    return ok;
+}
+
+static bool attempt(RtcRun *run, Output *output, Error *error)
+{
+    char *source = rtc_source(run);
+    char *text =
+        string_format("__device__ char " CODE_OBJECT_ANCHOR ";\n%s\n#line 1 \"%s\"\n", source, NAMES_FILE);
+    const int result = hiprtc.hiprtcCreateProgram(&run->handle, text, "program.hip", 0, NULL, NULL);
+    free(text);
+    free(source);
+    if (result != HIPRTC_SUCCESS)
+        return error_set(error, ERROR_FAILED, "hiprtcCreateProgram failed with error %d", result);
+    rtc_add_names(run, hiprtc.hiprtcAddNameExpression);
+    const bool ok = invoke(run->handle, run->program, &output->log, error) && collect(run, output, error);
+    hiprtc.hiprtcDestroyProgram(&run->handle);
     return ok;
 }
 
@@ -176,16 +195,10 @@ static bool compile(const Program *program, Output *output, Error *error)
 {
     if (program->emit == EMIT_PTX)
         return error_set(error, ERROR_USAGE, "PTX is NVIDIA's; for %s, use --emit asm", program->target);
-    RtcProgram handle = NULL;
-    char *text = string_format("__device__ char " CODE_OBJECT_ANCHOR ";\n%s\n#line 1 \"%s\"\n", program->text,
-                               NAMES_FILE);
-    const int result = hiprtc.hiprtcCreateProgram(&handle, text, "program.hip", 0, NULL, NULL);
-    free(text);
-    if (result != HIPRTC_SUCCESS)
-        return error_set(error, ERROR_FAILED, "hiprtcCreateProgram failed with error %d", result);
-    toolchain_add_names(handle, hiprtc.hiprtcAddNameExpression, program);
-    const bool ok = run(handle, program, &output->log, error) && collect(handle, program, output, error);
-    hiprtc.hiprtcDestroyProgram(&handle);
+    RtcRun run = {.program = program, .with_kinds = program->emit == EMIT_BINARY, .lower = lower_name};
+    bool ok;
+    while (!(ok = attempt(&run, output, error)) && rtc_drop_kinds(&run, &output->log))
+        output_free(output);
     return ok;
 }
 

@@ -1,0 +1,35 @@
+// hiprtc copies NVRTC's calls, so this serves both: the source that they get, and the names asked of them.
+#pragma once
+
+#include "runtime/backend/compiler.h"
+
+typedef void *RtcProgram;
+
+// One run of either.
+typedef struct {
+    RtcProgram handle;
+    const Program *program;
+    bool with_kinds; // it is asked for the kinds of the kernels' parameters too
+
+    // The mangled name of the expression that was added as number `ordinal`, from 1; or NULL.
+    const char *(*lower)(RtcProgram handle, const char *expression, size_t ordinal, const Text *binary);
+} RtcRun;
+
+char *rtc_source(const RtcRun *run); // the caller frees it
+
+// Before compiling: asks for the mangled names of the symbols, and of all entries but a template's.
+void rtc_add_names(const RtcRun *run, int (*add)(RtcProgram, const char *));
+
+// Appends a log or a binary to `into`, which is a string afterwards even if there was nothing.
+void rtc_fetch(RtcProgram handle, int (*get_size)(RtcProgram, size_t *), int (*get)(RtcProgram, char *),
+               Text *into);
+
+// After compiling: gives the output its `symbols`, and a kernel with its `symbol` for each entry.
+bool rtc_lower_names(const RtcRun *run, Output *output, Error *error);
+
+// Once the kernels have their parameters: gives those their kinds.
+void rtc_read_kinds(const RtcRun *run, Output *output);
+
+// Asking for the kinds needs C++11 and an entry that is visible at the end of the source. If the log of
+// a failed run blames that, this clears `with_kinds` and returns true: the source may be right.
+bool rtc_drop_kinds(RtcRun *run, const Text *log);
