@@ -52,6 +52,23 @@ static int read_text(lua_State *lua)
                      &error);
 }
 
+// record(kind, name, text): a dependency; with no text, one that is not there. The spec and sources come with
+// their paths for names.
+static int record(lua_State *lua)
+{
+    Fingerprint *fingerprint = lua_touserdata(lua, lua_upvalueindex(1));
+    const DependencyKind kind = (DependencyKind)luaL_checkoption(lua, 1, NULL, dependency_kind_names);
+    const char *name = luaL_checkstring(lua, 2), *text = lua_tostring(lua, 3);
+    const Hash hash = text ? hash_string(text) : (Hash){0};
+    if (kind == DEPENDENCY_SPEC && !fingerprint->folder)
+        fingerprint->folder = path_folder(name);
+    if (kind == DEPENDENCY_SOURCE)
+        fingerprint_add_path(fingerprint, kind, name, hash);
+    else
+        fingerprint_add(fingerprint, kind, kind == DEPENDENCY_SPEC ? "" : name, hash);
+    return 0;
+}
+
 // translate(name, text): a template as Lua.
 static int translate(lua_State *lua)
 {
@@ -155,6 +172,7 @@ static int data_file(lua_State *lua)
     sandbox_resume();
     if (!ok)
         return push_failure(lua, &error);
+    fingerprint_add_path(lua_touserdata(lua, lua_upvalueindex(1)), DEPENDENCY_DATA, path, file.hash);
     json_t *shape = json_array();
     for (size_t d = 0; d < file.header.rank; d++)
         json_array_append_new(shape, json_integer((json_int_t)file.header.shape[d]));
@@ -223,10 +241,11 @@ static int element_bytes(lua_State *lua)
     return 1;
 }
 
-void host_push(lua_State *lua)
+void host_push(lua_State *lua, Fingerprint *fingerprint)
 {
     static const luaL_Reg functions[] = {{"module", module},
                                          {"read_text", read_text},
+                                         {"record", record},
                                          {"translate", translate},
                                          {"resolve", resolve},
                                          {"names_in", names_in},
@@ -243,5 +262,6 @@ void host_push(lua_State *lua)
                                          {"element_bytes", element_bytes},
                                          {NULL, NULL}};
     lua_newtable(lua);
-    luaL_setfuncs(lua, functions, 0);
+    lua_pushlightuserdata(lua, fingerprint);
+    luaL_setfuncs(lua, functions, 1);
 }

@@ -60,7 +60,7 @@ static json_t *call_entry(Spec *spec, const char *entry, const Point *point, jso
 
 static int start_lua(lua_State *lua)
 {
-    host_push(lua);
+    host_push(lua, spec_fingerprint(lua_touserdata(lua, 1)));
     lua_pushvalue(lua, 1);
     lua_pushcclosure(lua, spec_note_device, 1);
     lua_setfield(lua, -2, "note_device");
@@ -158,6 +158,7 @@ void spec_free(Spec *spec)
         return;
     sandbox_free(spec->sandbox);
     strings_free(&spec->facts.warnings);
+    fingerprint_free(&spec->fingerprint);
     json_decref(spec->loaded);
     json_decref(spec->device);
     free(spec->space.rule_names);

@@ -2,7 +2,7 @@
 // to a plan. Every error in a spec, a template or a layout is ERROR_USAGE, as "FILE:LINE: cause".
 #pragma once
 
-#include "gen/plan.h"
+#include "gen/fingerprint.h"
 #include "gen/set.h"
 #include "gen/space.h"
 
@@ -51,6 +51,12 @@ const json_t *spec_set_target(Spec *spec, const json_t *device, Error *error);
 Spec *spec_load_aimed(const SpecRequest *request, const json_t *device, Error *error);
 
 const Space *spec_space(const Spec *spec);
+
+// All that the spec has read so far. It owns it.
+Fingerprint *spec_fingerprint(Spec *spec);
+
+// Adds the present state of each file that an earlier fingerprint of this spec names.
+void spec_look_again(Spec *spec, const Fingerprint *earlier);
 
 typedef struct {
     char id[17];

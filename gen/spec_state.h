@@ -10,6 +10,7 @@ struct Spec {
     SpecFacts facts;
     json_t *device;
     Space space;
+    Fingerprint fingerprint;
 
     // The rule that is running.
     const Point *judged;

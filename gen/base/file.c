@@ -107,6 +107,26 @@ bool file_is_same(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+Hash file_hash(const char *path)
+{
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return (Hash){0};
+    const Hash hash = hash_stream(file);
+    fclose(file);
+    return hash;
+}
+
+Hash file_stamp(const char *path)
+{
+    struct stat status = {0};
+    stat(path, &status);
+    const int64_t facts[] = {(int64_t)status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                             status.st_ctim.tv_nsec};
+    return hash_bytes(facts, sizeof facts);
+}
+
 bool file_exists(const char *path)
 {
     struct stat status;

@@ -1,7 +1,7 @@
 // Files and paths. Errors name the path and the system's reason. The caller frees every `char *`.
 #pragma once
 
-#include "gen/base/text.h"
+#include "gen/base/hash.h"
 
 #include <stdio.h>
 
@@ -18,6 +18,9 @@ bool file_write(const char *path, const void *bytes, size_t length, Error *error
 // The same for what `write` puts on a stream.
 typedef void FileWriter(FILE *file, const void *content);
 bool file_write_through(const char *path, FileWriter *write, const void *content, Error *error);
+
+Hash file_hash(const char *path);  // of its contents; empty unless it is a plain file that can be read
+Hash file_stamp(const char *path); // of its identity, size and time, which change when it is written
 
 bool file_is_same(const char *a, const char *b); // both exist, and are one file under any links
 bool file_exists(const char *path);              // anything but a folder

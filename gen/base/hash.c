@@ -1,15 +1,29 @@
 #include "gen/base/hash.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
 
-Hash hash_bytes(const void *bytes, size_t length)
+static Hash hash_of(XXH128_hash_t value)
 {
-    const XXH128_hash_t value = XXH3_128bits(bytes, length);
     Hash hash;
     snprintf(hash.hex, sizeof hash.hex, "%016llx%016llx", (unsigned long long)value.high64,
              (unsigned long long)value.low64);
+    return hash;
+}
+
+Hash hash_bytes(const void *bytes, size_t length)
+{
+    return hash_of(XXH3_128bits(bytes, length));
+}
+
+Hash hash_stream(FILE *file)
+{
+    XXH3_state_t *state = XXH3_createState();
+    XXH3_128bits_reset(state);
+    for (char chunk[1 << 16]; !feof(file) && !ferror(file);)
+        XXH3_128bits_update(state, chunk, fread(chunk, 1, sizeof chunk, file));
+    const Hash hash = hash_of(XXH3_128bits_digest(state));
+    XXH3_freeState(state);
     return hash;
 }
 

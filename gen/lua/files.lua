@@ -9,7 +9,7 @@ local host = require("host")
 -- `scoped` holds the globals that take the calling file's scope before their own arguments.
 local files = { globals = nil, scoped = {} }
 
-local folders, shipped, spec_file
+local folders, shipped, spec_path, spec_file
 local texts, imports, scopes, found_as = {}, {}, {}, {}
 local users_scope = { found = {} }
 
@@ -30,8 +30,15 @@ function files.read(place, path)
   if not texts[path] then
     local text, failure = host.read_text(path)
     texts[path] = text or check.fail(place, "%s", failure)
+    if not found_as[path] then host.record(path == spec_path and "spec" or "source", path, text) end
   end
   return texts[path]
+end
+
+-- What a search gave, or false, goes into the fingerprint under the name that was sought.
+local function recorded(kind, name, path)
+  host.record(kind, name, path and files.read(nil, path))
+  return path
 end
 
 function files.line_at(text, position) return select(2, text:sub(1, position):gsub("\n", "")) + 1 end
@@ -88,7 +95,7 @@ end
 
 function files.find_spec(name)
   local path = locate_spec(name)
-  spec_file = host.resolve(path)
+  spec_path, spec_file = path, host.resolve(path)
   table.insert(folders, 1, files.folder(path))
   return path
 end
@@ -116,11 +123,21 @@ local function held_in(folder, name)
 end
 
 local function first_holding(scope, name)
-  for _, folder in ipairs(template_folders("", scope)) do
-    local path = held_in(folder, name)
-    if path then return path end
+  local path = false
+  for _, folder in ipairs(template_folders("", scope)) do path = path or held_in(folder, name) end
+  return recorded(scope.shipped and "support" or "file", name, path)
+end
+
+local function shipped_spec(name) return recorded("study", name, held_in(shipped .. "/specs", name)) end
+
+-- Repeats a search or a read that a fingerprint names.
+function files.look_again(kind, name)
+  if kind == "file" or kind == "support" then first_holding({ shipped = kind == "support" }, name) end
+  if kind == "study" then shipped_spec(name) end
+  if kind == "source" then
+    local path = files.join(folders[1], name)
+    host.record(kind, path, files.read(nil, path))
   end
-  return false
 end
 
 function files.scope_of(path)
@@ -166,7 +183,9 @@ function files.template(place, name)
     for _, file in ipairs({ name .. ".lua", name .. "/template.lua" }) do
       local path = held_in(folder, file)
       local template = path and files.run(place, path)
-      if type(template) == "table" and type(template.plan) == "function" then return template, path end
+      if type(template) == "table" and type(template.plan) == "function" then
+        return template, recorded("template", name, path)
+      end
       passed_over = passed_over or path
       if type(template) == "table" and (template.plan or template.parameters) and not template.template then
         check.fail(place, "%s is not a template: it must return a table with a function `plan`", path)
@@ -199,7 +218,7 @@ function files.import(scope, name)
   local stem = check.type(nil, "the name to import", name, "string"):gsub("%.lua$", "")
   local file = stem .. ".lua"
   local path = files.find(file, scope) or files.find(stem .. "/template.lua", scope)
-    or held_in(shipped .. "/specs", file)
+    or shipped_spec(file)
   if not path then check.fail(nil, "cannot find %s beside the spec or on the search path", file) end
   if imports[path] == false then check.fail(nil, "%s imports itself", path) end
   if not imports[path] then

@@ -94,6 +94,8 @@ function main.metrics(point, measured)
   return oracle.metrics(spec, variants.at(spec, point), measured.readings or {}, measured.time_us)
 end
 
+main.look_again = files.look_again
+
 function main.call(call) return files.import(files.shipped_scope, call.file)[call.entry](call.argument) end
 
 return main

@@ -19,7 +19,7 @@ bool toolchain_unknown_target(const char *compiler, const char *target, const St
 
 // The start of a library holds its build id and the addresses of its symbols; reading all of it would cost
 // every worker a hundred megabytes.
-Fingerprint toolchain_fingerprint(const char *library_file)
+BuildMark toolchain_build_mark(const char *library_file)
 {
     Hash hash = hash_string("");
     FILE *file = fopen(library_file, "rbe");
@@ -30,9 +30,9 @@ Fingerprint toolchain_fingerprint(const char *library_file)
         hash_add(&hash, &size, sizeof size);
         fclose(file);
     }
-    Fingerprint fingerprint = {0};
-    memcpy(fingerprint.hex, hash.hex, sizeof fingerprint.hex - 1);
-    return fingerprint;
+    BuildMark mark = {0};
+    memcpy(mark.hex, hash.hex, sizeof mark.hex - 1);
+    return mark;
 }
 
 char *toolchain_root(const char *library_file)

@@ -9,8 +9,8 @@ bool toolchain_unknown_target(const char *compiler, const char *target, const St
 // Eight digits that tell builds of one release of a library apart, wherever it is installed.
 typedef struct {
     char hex[9];
-} Fingerprint;
-Fingerprint toolchain_fingerprint(const char *library_file);
+} BuildMark;
+BuildMark toolchain_build_mark(const char *library_file);
 
 // The folder above the one that holds the library, with links followed. The caller frees it.
 char *toolchain_root(const char *library_file);

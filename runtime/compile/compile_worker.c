@@ -1,5 +1,6 @@
 // A compile worker: answers the requests of messages.h with one back end's compiler, and fills the cache.
 #include "gen/base/memory.h"
+#include "runtime/compile/includes.h"
 #include "runtime/compile/messages.h"
 #include "runtime/compile/pool.h"
 #include "runtime/process/worker.h"
@@ -40,7 +41,7 @@ static void build(const Compiler *compiler, const char *cache, const CompileRequ
         reply->error = error;
     }
     output_free(&output);
-    if (!reply->error.kind)
+    if (!reply->error.kind && includes_unchanged(&request->headers, &reply->error))
         store(cache, request, entry, &reply->error);
 }
 

@@ -5,6 +5,7 @@
 
 #include <glob.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MAX_HEADER_BYTES = 256 << 20 };
 
@@ -12,12 +13,21 @@ enum { MAX_HEADER_BYTES = 256 << 20 };
 static const char COMPUTED[] = "";
 
 typedef struct {
-    json_t *folders;     // the user's, then the compiler's
-    size_t user_folders; // how many
-    json_t *seen;        // the real paths of the files already hashed
-    bool computed;       // one of the user's files has a computed #include
+    Includes *includes;
+    Strings folders; // the user's
+    const Strings *own_folders;
+    KeySet seen; // the real paths of the files already hashed
+    Hash *seen_hashes;
+    bool computed; // one of the user's files has a computed #include
     Hash hash;
+
+    // The compiler's headers that the user's files name, and a hash of all that is read among them.
+    Text library_names;
+    Hash library_hash;
 } Walk;
+
+// Whose a file is.
+typedef enum { OWNER_USER, OWNER_COMPILER } Owner;
 
 // If the option at `*index` is one of `flags`, returns its value and moves past a separate one.
 static const char *option_value(const Strings *options, size_t *index, const char *const *flags)
@@ -37,12 +47,12 @@ static const char *option_value(const Strings *options, size_t *index, const cha
 static const char *const folder_flags[] = {"-I", "--include-path", "-isystem", "-iquote", NULL};
 static const char *const file_flags[] = {"-include", "--pre-include", "-imacros", NULL};
 
-static void add_option_values(json_t *values, const Strings *options, const char *const *flags)
+static void add_option_values(Strings *values, const Strings *options, const char *const *flags)
 {
     for (size_t k = 0; k < options->count; k++) {
         const char *value = option_value(options, &k, flags);
         if (value)
-            json_array_append_new(values, json_string_nocheck(value));
+            strings_add(values, value);
     }
 }
 
@@ -69,76 +79,107 @@ static const char *skip_blanks(const char *at)
     }
 }
 
-static bool add_quoted(json_t *names, const char *at)
+static bool add_quoted(Strings *names, const char *at)
 {
     const size_t length = *at == '"' ? strcspn(at + 1, "\"\n") : *at == '<' ? strcspn(at + 1, ">\n") : 0;
     if (length)
-        json_array_append_new(names, json_stringn_nocheck(at + 1, length));
+        strings_printf(names, "%.*s", (int)length, at + 1);
     return length > 0;
 }
 
+static void add_operand(Strings *names, const char *at)
+{
+    if (!add_quoted(names, skip_blanks(at)))
+        strings_add(names, COMPUTED);
+}
+
 // A macro that stands for a quoted name counts too, since `#include MACRO` may follow.
-static void add_names(json_t *names, const char *text)
+static void add_names(Strings *names, const char *text)
 {
     for (const char *at = text ? strchr(text, '#') : NULL; at; at = strchr(at, '#')) {
         at = skip_blanks(at + 1);
         if (string_starts(at, "include")) {
-            if (!add_quoted(names, skip_blanks(at + strcspn(at, " \t\n\"</\\"))))
-                json_array_append_new(names, json_string(COMPUTED));
+            add_operand(names, at + strcspn(at, " \t\n\"</\\"));
         } else if (string_starts(at, "define")) {
             at = skip_blanks(at + strlen("define"));
             add_quoted(names, skip_blanks(at + strcspn(at, " \t\n")));
         }
     }
+    for (const char *at = text; at && (at = strstr(at, "__has_include"));) {
+        at = skip_blanks(at + strspn(at, "_abcdefghijklmnopqrstuvwxyz"));
+        if (*at == '(')
+            add_operand(names, at + 1);
+    }
 }
 
-static void walk_names(Walk *walk, const json_t *names, const char *beside, bool users);
+static void walk_names(Walk *walk, const Strings *names, const char *beside, Owner owner);
 
-static void walk_file(Walk *walk, const char *path, bool users)
+// Gives the hash of the file's contents, which is empty if there is no such file.
+static Hash walk_file(Walk *walk, const char *path, Owner owner)
 {
-    char *real = realpath(path, NULL);
-    const json_t *known = real ? json_object_get(walk->seen, real) : NULL;
+    struct stat status;
+    char *real = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? realpath(path, NULL) : NULL;
     Text contents = {0};
     Error ignored;
-    if (known) {
-        hash_add_string(&walk->hash, json_string_value(known));
+    Hash hash = {0};
+    size_t place;
+    if (real && key_set_find(&walk->seen, real, &place)) {
+        hash = walk->seen_hashes[place];
     } else if (real && file_read(path, MAX_HEADER_BYTES, &contents, &ignored)) {
-        const Hash hash = hash_bytes(contents.data, contents.length);
-        json_object_set_new_nocheck(walk->seen, real, json_string(hash.hex));
-        hash_add_string(&walk->hash, hash.hex);
-        json_t *names = json_array();
-        add_names(names, contents.data);
+        key_set_add(&walk->seen, real, &place);
+        walk->seen_hashes = memory_grow(walk->seen_hashes, place, sizeof hash);
+        walk->seen_hashes[place] = hash = hash_bytes(contents.data, contents.length);
+        Strings names = {0};
+        add_names(&names, contents.data);
         char *folder = path_folder(path);
-        walk_names(walk, names, folder, users);
+        walk_names(walk, &names, folder, owner);
         free(folder);
-        json_decref(names);
+        strings_free(&names);
     }
+    if (*hash.hex)
+        hash_add_string(&walk->hash, hash.hex);
+    if (*hash.hex && owner == OWNER_COMPILER)
+        hash_add_string(&walk->library_hash, hash.hex);
     text_free(&contents);
     free(real);
+    return hash;
 }
 
-static void walk_in(Walk *walk, const char *folder, const char *name, bool users)
+static void record_header(Walk *walk, const char *path, Hash hash)
+{
+    fingerprint_add(&walk->includes->headers, DEPENDENCY_HEADER, path, hash);
+    if (walk->includes->fingerprint)
+        fingerprint_add_path(walk->includes->fingerprint, DEPENDENCY_HEADER, path, hash);
+}
+
+// The thousands of names that a library seeks in vain in a user's folder show in the cache key alone.
+static void walk_in(Walk *walk, const char *folder, Owner owner, const char *name, Owner asker)
 {
     char *path = path_join(folder, name);
-    if (file_exists(path))
-        walk_file(walk, path, users);
+    const Hash hash = walk_file(walk, path, owner);
+    if (owner == OWNER_USER && (asker == OWNER_USER || *hash.hex))
+        record_header(walk, path, hash);
+    if (owner == OWNER_COMPILER && asker == OWNER_USER && *hash.hex)
+        text_printf(&walk->library_names, "%s%s", walk->library_names.length ? " " : "", name);
     free(path);
 }
 
 // Every match counts, not only the first: that covers #include_next, and both rules of search.
-static void walk_names(Walk *walk, const json_t *names, const char *beside, bool users)
+static void walk_names(Walk *walk, const Strings *names, const char *beside, Owner owner)
 {
-    for (size_t k = 0; k < json_array_size(names); k++) {
-        const char *name = json_string_value(json_array_get(names, k));
+    for (size_t k = 0; k < names->count; k++) {
+        const char *name = names->items[k];
         if (string_equal(name, COMPUTED)) {
-            walk->computed |= users;
+            walk->computed |= owner == OWNER_USER;
             continue;
         }
         hash_add_string(&walk->hash, name);
         if (beside)
-            walk_in(walk, beside, name, users);
-        for (size_t f = 0; f < json_array_size(walk->folders); f++)
-            walk_in(walk, json_string_value(json_array_get(walk->folders, f)), name, f < walk->user_folders);
+            walk_in(walk, beside, owner, name, owner);
+        for (size_t f = 0; f < walk->folders.count; f++)
+            walk_in(walk, walk->folders.items[f], OWNER_USER, name, owner);
+        for (size_t f = 0; f < walk->own_folders->count; f++)
+            walk_in(walk, walk->own_folders->items[f], OWNER_COMPILER, name, owner);
     }
 }
 
@@ -153,47 +194,69 @@ static void walk_headers(Walk *walk, const char *folder)
     glob(pattern.data, GLOB_BRACE, NULL, &found);
     for (size_t k = 0; k < found.gl_pathc; k++) {
         hash_add_string(&walk->hash, path_name(found.gl_pathv[k]));
-        walk_file(walk, found.gl_pathv[k], true);
+        record_header(walk, found.gl_pathv[k], walk_file(walk, found.gl_pathv[k], OWNER_USER));
     }
     globfree(&found);
     text_free(&pattern);
 }
 
-static Hash walk_all(const json_t *names, json_t *folders, const Strings *own_folders)
+static Hash walk_all(Walk *walk, const Strings *names)
 {
-    Walk walk = {.folders = folders, .user_folders = json_array_size(folders), .seen = json_object()};
-    for (size_t k = 0; k < own_folders->count; k++)
-        json_array_append_new(folders, json_string_nocheck(own_folders->items[k]));
-    walk_names(&walk, names, NULL, true);
-    for (size_t f = 0; walk.computed && f < walk.user_folders; f++)
-        walk_headers(&walk, json_string_value(json_array_get(folders, f)));
-    json_decref(walk.seen);
-    return walk.hash;
+    walk_names(walk, names, NULL, OWNER_USER);
+    for (size_t f = 0; walk->computed && f < walk->folders.count; f++)
+        walk_headers(walk, walk->folders.items[f]);
+    if (walk->library_names.length && walk->includes->fingerprint)
+        fingerprint_add(walk->includes->fingerprint, DEPENDENCY_LIBRARY, walk->library_names.data,
+                        walk->library_hash);
+    key_set_free(&walk->seen);
+    free(walk->seen_hashes);
+    text_free(&walk->library_names);
+    return walk->hash;
 }
 
-Hash includes_hash(const Unit *unit, const Strings *own_folders, json_t *memo)
+Hash includes_hash(Includes *includes, const Unit *unit, const Strings *own_folders)
 {
-    const Strings *options = &unit->options;
-    json_t *names = json_array(), *folders = json_array();
-    add_option_values(names, options, file_flags);
-    if (json_array_size(names))
-        json_array_append_new(folders, json_string(".")); // where compilers look first for such a file
+    Walk walk = {.includes = includes, .own_folders = own_folders};
+    Strings names = {0};
+    add_option_values(&names, &unit->options, file_flags);
+    if (names.count)
+        strings_add(&walk.folders, "."); // where compilers look first for such a file
     for (size_t k = 0; k < unit->preludes.count; k++)
-        add_names(names, unit->preludes.items[k]);
-    add_names(names, unit->text);
+        add_names(&names, unit->preludes.items[k]);
+    add_names(&names, unit->text);
 
     Hash hash = {0};
-    if (json_array_size(names)) {
-        for (size_t k = 0; k < unit->folders.count; k++)
-            json_array_append_new(folders, json_string_nocheck(unit->folders.items[k]));
-        add_option_values(folders, options, folder_flags);
-        Hash question = data_hash(names);
-        hash_add_string(&question, data_hash(folders).hex);
-        if (!json_object_get(memo, question.hex))
-            json_object_set_new(memo, question.hex, json_string(walk_all(names, folders, own_folders).hex));
-        hash = hash_string(data_string(memo, question.hex));
+    if (names.count) {
+        strings_extend(&walk.folders, &unit->folders);
+        add_option_values(&walk.folders, &unit->options, folder_flags);
+        Hash question = {0};
+        hash_add_strings(&question, &names);
+        hash_add_strings(&question, &walk.folders);
+        size_t place;
+        if (key_set_add(&includes->questions, question.hex, &place)) {
+            includes->answers = memory_grow(includes->answers, place, sizeof hash);
+            includes->answers[place] = walk_all(&walk, &names);
+        }
+        hash = includes->answers[place];
     }
-    json_decref(names);
-    json_decref(folders);
+    strings_free(&names);
+    strings_free(&walk.folders);
     return hash;
+}
+
+void includes_free(Includes *includes)
+{
+    fingerprint_free(&includes->headers);
+    key_set_free(&includes->questions);
+    free(includes->answers);
+    *includes = (Includes){0};
+}
+
+bool includes_unchanged(const Fingerprint *headers, Error *error)
+{
+    for (size_t k = 0; k < headers->count; k++)
+        if (!string_equal(file_hash(headers->items[k].name).hex, headers->items[k].hash.hex))
+            return error_set(error, ERROR_USAGE, "header %s changed during the run; run it again",
+                             headers->items[k].name);
+    return true;
 }

@@ -1,12 +1,25 @@
-// What a unit includes, as a hash for its cache key. No preprocessor runs: every #include counts, whatever
-// #if surrounds it, so the hash covers at least what the compiler reads. It holds the names as they are
-// written and the contents, never a folder or a time.
+// What a unit includes, as a hash for its cache key. No preprocessor runs: every #include and __has_include
+// counts, whatever #if surrounds it, so the hash covers at least what the compiler reads. It holds the names
+// as they are written and the contents, never a folder or a time.
 #pragma once
 
-#include "gen/unit.h"
+#include "gen/fingerprint.h"
 
-// `own_folders` are the compiler's. `memo` is an object of the caller's that saves reading a file twice.
-Hash includes_hash(const Unit *unit, const Strings *own_folders, json_t *memo);
+// What has been read so far. It starts as `Includes includes = {0}`.
+typedef struct {
+    Fingerprint *fingerprint; // NULL, or a spec's, in which to record it too
+    Fingerprint headers;      // the users' own, by path, with those that were looked for in vain
+    KeySet questions;         // each a list of names and folders
+    Hash *answers;
+} Includes;
+
+// `own_folders` are the compiler's.
+Hash includes_hash(Includes *includes, const Unit *unit, const Strings *own_folders);
+void includes_free(Includes *includes);
+
+// The compiler reads the headers after they were hashed. If one has changed by the time that it is done, its
+// binary must not be kept under their key.
+bool includes_unchanged(const Fingerprint *headers, Error *error);
 
 // The unit's options without those that name an include folder. The caller frees them.
 Strings includes_other_options(const Unit *unit);

@@ -47,6 +47,7 @@ bool compile_request_send(int channel, const CompileRequest *request)
     json_object_set_new(json, "plain", json_boolean(program->plain));
     json_object_set_new(json, "line_info", json_boolean(program->line_info));
     json_object_set_new(json, "emit", json_integer(program->emit));
+    json_object_set_new(json, "headers", fingerprint_json(&request->headers));
     return send_and_free(channel, json, program->text);
 }
 
@@ -68,7 +69,8 @@ bool compile_request_receive(int channel, CompileRequest *request)
                                 .parts = memory_new(json_array_size(parts), sizeof(ProgramPart)),
                                 .part_count = json_array_size(parts),
                                 .program_key = hash_from_hex(data_string(json, "program_key")),
-                                .place = hash_from_hex(data_string(json, "place"))};
+                                .place = hash_from_hex(data_string(json, "place")),
+                                .headers = fingerprint_decode(json_object_get(json, "headers"))};
     for (size_t k = 0; k < request->part_count; k++) {
         const json_t *part = json_array_get(parts, k);
         request->parts[k] =
@@ -89,6 +91,7 @@ void compile_request_free(CompileRequest *request)
     strings_free(&program->options);
     strings_free(&program->folders);
     free(request->parts);
+    fingerprint_free(&request->headers);
 }
 
 bool compile_reply_send(int channel, const CompileReply *reply)

@@ -3,6 +3,7 @@
 // gone, and so does receiving, which fills a zeroed struct that the caller frees.
 #pragma once
 
+#include "gen/fingerprint.h"
 #include "runtime/backend/compiler.h"
 #include "runtime/compile/cache.h"
 
@@ -28,6 +29,7 @@ typedef struct {
     ProgramPart *parts;
     size_t part_count;
     Hash program_key, place;
+    Fingerprint headers; // as they were when the keys were made
 } CompileRequest;
 
 typedef struct {

@@ -44,7 +44,7 @@ struct CompilePool {
     Batch *open; // the last of `waiting`, while it may still grow
     const char *target;
     Strings targets; // all that `target` has been, for the batches that point to them
-    json_t *include_memo;
+    Includes includes;
     Error failure; // what ended the pool, if anything did
 
     // The one request for which the caller waits. Its task is an empty batch.
@@ -90,7 +90,6 @@ CompilePool *compile_pool_new(const CompileOptions *options, Error *error)
     STAILQ_INIT(&pool->waiting);
     STAILQ_INIT(&pool->programs);
     pool->target = "";
-    pool->include_memo = json_object();
     pool->workers = workers_new(&pool->options, error);
     if (pool->workers)
         return pool;
@@ -127,7 +126,7 @@ void compile_pool_free(CompilePool *pool)
     compile_pool_abandon(pool);
     unit_table_close(&pool->table);
     strings_free(&pool->targets);
-    json_decref(pool->include_memo);
+    includes_free(&pool->includes);
     compile_reply_free(&pool->answer);
     free((char *)pool->options.cache);
     free(pool);
@@ -201,6 +200,7 @@ static void send_program(CompilePool *pool, Batch *batch)
         request.parts[request.part_count++] = (ProgramPart){member->key, member->unit.entries.count};
     }
     request.program = program_join(units, request.part_count, batch->target);
+    fingerprint_extend(&request.headers, &pool->includes.headers);
     if (pool->options.reproducible)
         request.program_key = batch_key(batch);
     // A batch that is merely slow gets split as well, which changes the bytes; a build waits longer for it.
@@ -337,6 +337,12 @@ bool compile_pool_target(CompilePool *pool, const char *target, Error *error)
     return true;
 }
 
+void compile_pool_record(CompilePool *pool, Fingerprint *fingerprint)
+{
+    includes_free(&pool->includes);
+    pool->includes.fingerprint = fingerprint;
+}
+
 Hash compile_pool_key(CompilePool *pool, const Unit *unit)
 {
     Error kept_in_pool;
@@ -354,7 +360,7 @@ Hash compile_pool_key(CompilePool *pool, const Unit *unit)
     strings_free(&options);
     hash_add_strings(&key, &unit->entries);
     hash_add_strings(&key, &unit->symbols);
-    hash_add_string(&key, includes_hash(unit, &about->folders, pool->include_memo).hex);
+    hash_add_string(&key, includes_hash(&pool->includes, unit, &about->folders).hex);
     hash_add_strings(&key, &unit->preludes);
     hash_add_string(&key, unit->text);
     return key;

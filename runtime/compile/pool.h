@@ -3,6 +3,7 @@
 // In a batch, a unit's text is wrapped in a namespace, and its entries are renamed by macros.
 #pragma once
 
+#include "gen/fingerprint.h"
 #include "gen/unit.h"
 #include "runtime/backend/backend.h"
 
@@ -49,6 +50,9 @@ const CompilerInfo *compile_pool_about(CompilePool *pool, Error *error);
 
 // Sets the target of the units submitted from now on, after checking it with the compiler.
 bool compile_pool_target(CompilePool *pool, const char *target, Error *error);
+
+// From now on headers are read anew, and recorded in `fingerprint` unless that is NULL.
+void compile_pool_record(CompilePool *pool, Fingerprint *fingerprint);
 
 // Covers the text, all that it includes, the options, the target and the compiler's version.
 Hash compile_pool_key(CompilePool *pool, const Unit *unit);

@@ -5,6 +5,7 @@
 #include "runtime/backend/backend.h"
 #include "runtime/export/expected.h"
 #include "runtime/export/flatten.h"
+#include "runtime/store/current.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -18,17 +19,6 @@ typedef struct {
     json_t *files;    // by path: { text } or { from }, a file to copy
     json_t *variants; // what export_write gives
 } Export;
-
-static bool is_stale(const Choice *choice, const Variant *variant)
-{
-    const char *stored = choice->run ? data_string(choice->result->extra, "source_hash") : "";
-    if (!*stored)
-        return false;
-    char *source = unit_source(variant->plan->units);
-    const Hash now = hash_string(source);
-    free(source);
-    return !string_equal(now.hex, stored) || !string_equal(variant->id, choice->result->id);
-}
 
 static void add_values(json_t *list, json_t *values, bool is_case)
 {
@@ -81,17 +71,19 @@ static json_t *render_variant(const Export *export, Spec *spec, const Point *poi
     if (ok && !variant.plan)
         ok = error_set(error, ERROR_USAGE, "variant %s is skipped on %s: %s", variant.id, choice->arch,
                        variant.skip_reason);
-    const bool stale = ok && is_stale(choice, &variant);
-    if (stale && !export->by_id)
+    char *change = ok && choice->run ? result_change(choice->run, choice->result, spec, &variant) : NULL;
+    if (change && !export->by_id)
         ok = error_set(error, ERROR_USAGE,
-                       "the source of %s has changed since variant %s won on %s; run it again, or take that "
+                       "the source of %s has changed since variant %s won on %s (%s differs); run it again, "
+                       "or take that "
                        "variant as it is now with --id %s",
-                       export->request->name, choice->id, choice->arch, choice->id);
+                       export->request->name, choice->id, choice->arch, change, choice->id);
     if (ok && (job = make_job(spec, point, &variant, error))) {
-        add_measurement(job, choice, choice->run && !stale);
+        add_measurement(job, choice, choice->run && !change);
         json_object_set_new(job, "backend", json_string(backend->name));
         rendered = spec_call(spec, "export/variant", "render", job, error);
     }
+    free(change);
     json_decref(job);
     variant_free(&variant);
     return rendered;

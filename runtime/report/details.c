@@ -45,7 +45,8 @@ static void print_fields(const Printer *printer, json_t *fields)
     json_t *value;
     json_object_foreach(fields, name, value)
     {
-        print_field(printer, name, value);
+        if (!string_equal(name, "fingerprint")) // dozens of hashes, which only --json shows
+            print_field(printer, name, value);
     }
 }
 

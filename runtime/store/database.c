@@ -3,7 +3,7 @@
 #include "gen/base/clock.h"
 #include "gen/base/file.h"
 #include "gen/base/memory.h"
-#include "runtime/store/record.h"
+#include "runtime/store/sharing.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SCHEMA_VERSION = 1, APPLICATION_ID = 0x4865646C /* "Hedl" */, PATIENCE_S = 120 };
+enum { SCHEMA_VERSION = 1, APPLICATION_ID = 0x4865646C /* "Hedl" */, STEPS_A_RENEWAL = 10000 };
 
 // `results` has no index beside its key, so that storing a result writes one page.
 static const char schema[] =
@@ -70,7 +70,7 @@ bool database_fail(Store *store, Error *error)
         reason = strerror(system);
     return error_set(
         error, ERROR_USAGE, "cannot %s %s: %s%s", store->writable ? "write" : "read", store->path, reason,
-        store->run ? "; the results stored so far are safe, and --resume goes on from them" : "");
+        store->open.number ? "; the results stored so far are safe, and --resume goes on from them" : "");
 }
 
 bool database_execute(Store *store, const char *sql, Error *error)
@@ -93,12 +93,39 @@ bool database_step(Store *store, sqlite3_stmt *statement, Error *error)
     return ok;
 }
 
+static int renew_turn(void *store)
+{
+    turn_renew(((Store *)store)->turn);
+    return 0;
+}
+
+static bool take_turn(Store *store, Error *error)
+{
+    if (store->turn && !store->has_turn)
+        store->has_turn = turn_take(store->turn, DATABASE_PATIENCE_S, error);
+    return !store->turn || store->has_turn;
+}
+
+static void end_turn(Store *store)
+{
+    if (store->has_turn)
+        turn_end(store->turn);
+    store->has_turn = false;
+}
+
+bool database_begin(Store *store, Transaction kind, Error *error)
+{
+    return take_turn(store, error) &&
+           database_execute(store, kind == TRANSACTION_WRITE ? "BEGIN IMMEDIATE" : "BEGIN", error);
+}
+
 bool database_end(Store *store, bool ok, Error *error)
 {
-    if (ok && database_execute(store, "COMMIT", error))
-        return true;
-    sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
-    return false;
+    ok = ok && database_execute(store, "COMMIT", error);
+    if (!ok)
+        sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
+    end_turn(store);
+    return ok;
 }
 
 json_t *database_json(Store *store, sqlite3_stmt *row, int column, Error *error)
@@ -132,19 +159,19 @@ Result *database_result(Store *store, sqlite3_stmt *row, json_t *shared, Error *
 }
 
 // As a URI, so that no name has a meaning of its own to SQLite, and `query` can choose how it is opened.
-static bool connect_to(Store *store, int flags, const char *query, Error *error)
+bool database_connect(Store *store, int flags, const char *query, Error *error)
 {
     Text uri = {0};
     text_append(&uri, store->path[0] == '/' ? "file://" : "file:./");
     for (const char *c = store->path; *c; c++)
         text_printf(&uri, strchr("%?#", *c) ? "%%%02X" : "%c", (unsigned char)*c);
-    text_append(&uri, query);
+    text_printf(&uri, "?%s", query);
     sqlite3_close(store->database);
     const int code = sqlite3_open_v2(uri.data, &store->database, flags | SQLITE_OPEN_URI, NULL);
     text_free(&uri);
     if (code != SQLITE_OK)
         return database_fail(store, error);
-    sqlite3_busy_timeout(store->database, PATIENCE_S * 1000);
+    sqlite3_busy_timeout(store->database, DATABASE_PATIENCE_S * 1000);
     return true;
 }
 
@@ -188,24 +215,31 @@ static bool accept_at_a_glance(Store *store, Error *error)
 {
     Identity identity;
     Error ignored;
-    const bool seen = connect_to(store, SQLITE_OPEN_READONLY, "?immutable=1", &ignored) &&
+    const bool seen = database_connect(store, SQLITE_OPEN_READONLY, "immutable=1", &ignored) &&
                       identify(store, &identity, &ignored);
     return !seen || accept_identity(store, &identity, error);
 }
 
+// A commit survives the death of the process without a sync; a power cut may take the last few. Folding the
+// log into the file does sync, so it waits until the log is 32 MB long.
+static const char local_mode[] = "PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; "
+                                 "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 16000";
+
+// This folds in a log that an earlier writer left. The exclusive lock goes with the next read.
+static const char shared_mode[] = "PRAGMA page_size = 2048; PRAGMA journal_mode = TRUNCATE; "
+                                  "PRAGMA locking_mode = NORMAL; SELECT count(*) FROM sqlite_master";
+
 // SQLite does not wait for a rival while it changes the journal mode.
-static bool use_write_ahead_log(Store *store, Error *error)
+static bool choose_journal(Store *store, Error *error)
 {
-    const double deadline_s = clock_now_s() + PATIENCE_S;
-    while (!database_execute(store, "PRAGMA page_size = 2048; PRAGMA journal_mode = WAL", error)) {
+    const double deadline_s = clock_now_s() + DATABASE_PATIENCE_S;
+    while (!database_execute(store, store->turn ? shared_mode : local_mode, error)) {
         if (sqlite3_errcode(store->database) != SQLITE_BUSY || clock_now_s() > deadline_s)
             return false;
         sqlite3_sleep(5);
     }
     *error = (Error){0};
-    // A commit survives the death of the process without a sync; a power cut may take the last few.
-    // Folding the log into the file does sync, so it waits until the log is 32 MB long.
-    return database_execute(store, "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 16000", error);
+    return true;
 }
 
 static bool create_schema(Store *store, Error *error)
@@ -213,58 +247,62 @@ static bool create_schema(Store *store, Error *error)
     char *stamp =
         string_format("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, SCHEMA_VERSION);
     Identity identity;
-    bool ok = database_execute(store, "BEGIN IMMEDIATE", error) && identify(store, &identity, error);
+    bool ok = database_begin(store, TRANSACTION_WRITE, error) && identify(store, &identity, error);
     if (ok && identity.blank) // else a rival was first
         ok = database_execute(store, schema, error) && database_execute(store, stamp, error);
     free(stamp);
     return database_end(store, ok, error);
 }
 
+static bool connect_writer(Store *store, Disk disk, Error *error)
+{
+    const char *query = disk == DISK_WITHOUT_LOCKS ? "vfs=unix-none" : "";
+    if (!database_connect(store, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, query, error))
+        return false;
+    if (disk != DISK_LOCAL) {
+        store->turn = string_format("%s-writer", store->path);
+        sqlite3_progress_handler(store->database, STEPS_A_RENEWAL, renew_turn, store);
+    }
+    return true;
+}
+
+static bool open_copy(Store *store, Identity *identity, Error *error)
+{
+    store->snapshot = snapshot_take(store->path, error);
+    char *query = store->snapshot ? string_format("vfs=%s", snapshot_vfs(store->snapshot)) : NULL;
+    const bool ok =
+        query && database_connect(store, SQLITE_OPEN_READWRITE, query, error) &&
+        database_execute(store, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA temp_store = MEMORY", error) &&
+        identify(store, identity, error) && accept_identity(store, identity, error);
+    free(query);
+    return ok;
+}
+
 static bool open_to_write(Store *store, Error *error)
 {
     char *folder = path_folder(store->path);
-    bool ok = folder_make(folder, error);
+    bool ok = accept_at_a_glance(store, error) && folder_make(folder, error);
     if (ok && (access(folder, W_OK) != 0 || (file_exists(store->path) && access(store->path, W_OK) != 0)))
         ok = error_set(error, ERROR_USAGE, "cannot write %s: %s; choose another --out", store->path,
                        strerror(errno));
+    ok = ok && connect_writer(store, disk_of(folder), error) && take_turn(store, error);
     free(folder);
     Identity identity;
-    return ok && connect_to(store, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "", error) &&
-           identify(store, &identity, error) && accept_identity(store, &identity, error) &&
-           use_write_ahead_log(store, error) && (!identity.blank || create_schema(store, error));
-}
-
-// A reader normally shares an index of the log through a side file. Where that cannot be made, in a read-only
-// folder or on a full disk, nobody can be writing either, so it is safe to do without locks.
-static bool open_without_side_files(Store *store, Identity *identity, Error *error)
-{
-    char *log = string_format("%s-wal", store->path);
-    const bool logged = file_exists(log);
-    free(log);
-    if (!connect_to(store, SQLITE_OPEN_READONLY, logged ? "?vfs=unix-none" : "?immutable=1", error))
-        return false;
-    sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    return database_execute(store, "PRAGMA locking_mode = EXCLUSIVE", error) &&
-           identify(store, identity, error);
+    // Only an exclusive connection opens a log without shared memory.
+    ok = ok && (!store->turn || database_execute(store, "PRAGMA locking_mode = EXCLUSIVE", error)) &&
+         identify(store, &identity, error) && accept_identity(store, &identity, error) &&
+         choose_journal(store, error) && (!identity.blank || create_schema(store, error));
+    end_turn(store);
+    return ok;
 }
 
 static bool open_to_read(Store *store, Error *error)
 {
     if (!file_exists(store->path))
         return error_set(error, ERROR_USAGE, "there is no store at %s; `heddle run` makes one", store->path);
-    // With the right to write, the last to close the file tidies its side files away.
-    Identity identity;
-    Error ignored;
-    const bool shared =
-        access(store->path, W_OK) == 0 && connect_to(store, SQLITE_OPEN_READWRITE, "", &ignored);
-    const bool opened = (shared || connect_to(store, SQLITE_OPEN_READONLY, "", &ignored)) &&
-                        identify(store, &identity, &ignored);
-    if (!(opened || open_without_side_files(store, &identity, error)) ||
-        !accept_identity(store, &identity, error))
-        return false;
     // A writer that died before its first commit leaves a blank file, which holds no runs.
-    return !identity.blank ||
-           (connect_to(store, SQLITE_OPEN_READWRITE, "?mode=memory", error) && create_schema(store, error));
+    Identity identity;
+    return open_copy(store, &identity, error) && (!identity.blank || create_schema(store, error));
 }
 
 Store *store_open(const char *path, bool writable, Error *error)
@@ -273,21 +311,19 @@ Store *store_open(const char *path, bool writable, Error *error)
     const bool named = !folder_exists(path) && (file_exists(path) || string_ends(path, ".db"));
     store->path = named ? string_copy(path) : path_join(path, "results.db");
     store->writable = writable;
-    if (accept_at_a_glance(store, error) &&
-        (writable ? open_to_write(store, error) : open_to_read(store, error)))
+    if (writable ? open_to_write(store, error) : open_to_read(store, error))
         return store;
-    store_close(store);
+    database_close(store);
     return NULL;
 }
 
-void store_close(Store *store)
+void database_close(Store *store)
 {
-    if (!store)
-        return;
     sqlite3_finalize(store->put);
     sqlite3_finalize(store->find);
-    json_decref(store->places);
     sqlite3_close(store->database);
+    snapshot_free(store->snapshot);
+    free(store->turn);
     free(store->path);
     free(store);
 }

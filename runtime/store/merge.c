@@ -35,8 +35,9 @@ typedef struct {
     Store *into, *from;
     char *into_folder, *from_folder;
     sqlite3_stmt *at[STATEMENTS];
-    json_t *carried; // by its old path, each file's new one
-    int64_t run;     // in `into`
+    KeySet old_paths; // of the files that have been carried over
+    Strings new_paths;
+    int64_t run; // in `into`
     MergeCounts *counts;
     Error *error;
 } Merge;
@@ -68,7 +69,7 @@ static bool copy_file(const char *from, const char *to, bool *clash, Error *erro
 }
 
 // The file's path under the new folder: the same, unless that is taken. NULL on an error.
-static json_t *carry_file(Merge *merge, const char *relative)
+static char *carry_file(Merge *merge, const char *relative)
 {
     char *from = store_file(merge->from_folder, relative), *place = string_copy(relative);
     bool ok = true, clash = from && file_exists(from);
@@ -82,10 +83,10 @@ static json_t *carry_file(Merge *merge, const char *relative)
         ok = copy_file(from, to, &clash, merge->error);
         free(to);
     }
-    json_t *carried = ok ? json_string_nocheck(place) : NULL;
     free(from);
-    free(place);
-    return carried;
+    if (!ok)
+        free(place);
+    return ok ? place : NULL;
 }
 
 static bool carry_field(Merge *merge, int column, const char *field)
@@ -94,10 +95,15 @@ static bool carry_field(Merge *merge, int column, const char *field)
     const char *relative = (const char *)sqlite3_column_text(row, column);
     if (!relative)
         return true;
-    if (!json_object_get(merge->carried, relative) &&
-        json_object_set_new_nocheck(merge->carried, relative, carry_file(merge, relative)) != 0)
-        return false;
-    const char *place = data_string(merge->carried, relative);
+    size_t number;
+    if (key_set_add(&merge->old_paths, relative, &number)) {
+        char *carried = carry_file(merge, relative);
+        if (!carried)
+            return false;
+        strings_add(&merge->new_paths, carried);
+        free(carried);
+    }
+    const char *place = merge->new_paths.items[number];
     if (string_equal(place, relative))
         return true;
     sqlite3_bind_text(move, 1, field, -1, SQLITE_STATIC);
@@ -155,9 +161,13 @@ static bool merge_run(Merge *merge)
 bool store_merge(Store *into, Store *from, MergeCounts *counts, Error *error)
 {
     *counts = (MergeCounts){0};
-    Merge merge = {into,   from, path_folder(into->path), path_folder(from->path), {0}, json_object(), 0,
-                   counts, error};
-    bool ok = database_execute(into, "BEGIN IMMEDIATE", error);
+    Merge merge = {.into = into,
+                   .from = from,
+                   .into_folder = path_folder(into->path),
+                   .from_folder = path_folder(from->path),
+                   .counts = counts,
+                   .error = error};
+    bool ok = database_begin(into, TRANSACTION_WRITE, error);
     for (size_t k = 0; ok && k < STATEMENTS; k++) {
         merge.at[k] =
             database_prepare(k == READ_RUNS || k == READ_RESULTS ? from : into, statements[k], error);
@@ -166,7 +176,8 @@ bool store_merge(Store *into, Store *from, MergeCounts *counts, Error *error)
     ok = ok && each_row(&merge, merge.at[READ_RUNS], merge_run);
     for (size_t k = 0; k < STATEMENTS; k++)
         sqlite3_finalize(merge.at[k]);
-    json_decref(merge.carried);
+    key_set_free(&merge.old_paths);
+    strings_free(&merge.new_paths);
     free(merge.into_folder);
     free(merge.from_folder);
     return database_end(into, ok, error);

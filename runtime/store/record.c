@@ -10,10 +10,10 @@ static const char *const flag_names[] = {"fits-cache", "above-peak", "throttled"
                                          "noisy",      "weak-check", "different-answer"};
 
 static const char *const result_fields[] = {
-    "id",           "case",   "axes",    "status",  "cause",     "reason",
-    "checked_by",   "flags",  "metrics", "same_as", "time_us",   "interval_us",
-    "sample_count", "bytes",  "gbps",    "tied",    "registers", "spill_bytes",
-    "shared_bytes", "source", "binary",  NULL};
+    "id",           "case",   "axes",    "status",      "cause",     "reason",
+    "checked_by",   "flags",  "metrics", "same_as",     "time_us",   "interval_us",
+    "sample_count", "bytes",  "gbps",    "tied",        "registers", "spill_bytes",
+    "shared_bytes", "source", "binary",  "fingerprint", NULL};
 static const char *const run_fields[] = {"spec",    "about",      "arch",      "device",
                                          "total",   "valid",      "estimated", "complete",
                                          "summary", "provenance", "variants",  NULL};
@@ -92,6 +92,7 @@ json_t *record_of_result(const Result *result)
     set_known(record, "shared_bytes", result->shared_bytes);
     set_text(record, "source", result->source);
     set_text(record, "binary", result->binary);
+    set_text(record, "fingerprint", result->fingerprint.hex);
     json_object_update_missing(record, result->extra);
     return record;
 }
@@ -256,6 +257,7 @@ Result *record_to_result(json_t *record, json_t *shared, Error *error)
     result->shared_bytes = get_known(record, "shared_bytes");
     result->source = get_text(record, "source");
     result->binary = get_text(record, "binary");
+    result->fingerprint = hash_from_hex(data_string(record, "fingerprint"));
     result->extra = other_fields(record, result_fields);
     return result;
 }

@@ -30,6 +30,7 @@ typedef struct {
     char id[17];
     char same_as[17]; // the variant whose time this one shares, or ""
     Hash key;         // covers all that the verdict and the time depend on; --resume looks for it
+    Hash fingerprint; // of its plan (gen/fingerprint.h); empty if it has none, or is of the first release
     json_t *case_values, *axes;
 
     Status status;
@@ -56,7 +57,7 @@ typedef struct {
 typedef struct {
     char *spec, *about, *arch;
     json_t *device;     // its facts; NULL for `build`
-    json_t *provenance; // command, started, heddle, compiler, spec_path, spec_hash, settings, search, shard
+    json_t *provenance; // how it was made: the command, the settings, the fingerprint (docs/results.md)
     double total, valid;
     bool estimated; // `valid` is an estimate
     bool complete;  // the sweep reached its end

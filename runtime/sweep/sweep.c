@@ -2,6 +2,7 @@
 
 #include "gen/base/clock.h"
 #include "gen/base/memory.h"
+#include "runtime/store/current.h"
 #include "runtime/store/rank.h"
 
 #include <math.h>
@@ -141,6 +142,7 @@ void sweep_step(Sweep *sweep)
             (study_is_over(sweep->current) && !sweep->clients[0].job && !sweep->job_count);
     if (!sweep_stopped(sweep))
         wait_and_attend(sweep, busy ? 0 : IDLE_WAIT_MS);
+    sweep->failed = sweep->failed || (settings->store && !store_tick(settings->store, sweep->error));
     if (settings->progress)
         settings->progress(settings->context, sweep->run);
 }
@@ -234,8 +236,9 @@ bool sweep_run(const SweepSettings *settings, Run *run, Error *error)
 {
     Sweep sweep = {.settings = settings, .run = run, .error = error};
     const CompileCounts before = compile_pool_counts(settings->pool);
-    if (settings->store && !store_begin(settings->store, run, error))
+    if (settings->store && !store_begin_current(settings->store, settings->spec, run, error))
         return false;
+    compile_pool_record(settings->pool, spec_fingerprint(settings->spec));
     begin(&sweep);
     while (!sweep_stopped(&sweep) && (sweep.current || sweep.more_cases || sweep.job_count)) {
         if (!study_is_over(sweep.current)) {
@@ -251,6 +254,7 @@ bool sweep_run(const SweepSettings *settings, Run *run, Error *error)
     run->complete = !sweep_stopped(&sweep);
     summarize(&sweep, before);
     end(&sweep);
+    compile_pool_record(settings->pool, NULL);
     order_results(&sweep);
     run_rank(run);
     Error later; // the first error is the one to report

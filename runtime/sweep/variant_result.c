@@ -12,8 +12,10 @@ Result *variant_result(const Variant *variant)
     memcpy(result->id, variant->id, sizeof result->id);
     result->case_values = json_incref(variant->case_values);
     result->axes = json_incref(variant->axes);
-    result->bytes = variant->plan ? variant->plan->bytes : 0;
-    if (!variant->plan) {
+    if (variant->plan) {
+        result->bytes = variant->plan->bytes;
+        result->fingerprint = plan_fingerprint(variant->plan);
+    } else {
         result_set_outcome(result, STATUS_SKIPPED, CAUSE_NONE, variant->skip_reason);
         result_name_cause(result, variant->skip_cause);
     }

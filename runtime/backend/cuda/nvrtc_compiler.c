@@ -86,7 +86,7 @@ static const CompilerInfo *open_nvrtc(Error *error)
     preload_builtins(file, major, minor);
     nvrtc.root = toolchain_root(file);
     nvrtc.info = (CompilerInfo){
-        .version = string_format("NVRTC %d.%d (%s)", major, minor, toolchain_fingerprint(file).hex),
+        .version = string_format("NVRTC %d.%d (%s)", major, minor, toolchain_build_mark(file).hex),
         .targets = list_targets(),
         .slow_first_run = true};
     return find_folders(error) ? &nvrtc.info : NULL;

@@ -42,7 +42,7 @@ static char *version_of(const char *hiprtc_file, const char *comgr_file)
     const char *suffix = real ? strstr(path_name(real), ".so.") : NULL;
     char *version =
         string_format("hiprtc %s (%s, comgr %s)", suffix ? suffix + strlen(".so.") : "unnumbered",
-                      toolchain_fingerprint(hiprtc_file).hex, toolchain_fingerprint(comgr_file).hex);
+                      toolchain_build_mark(hiprtc_file).hex, toolchain_build_mark(comgr_file).hex);
     free(real);
     return version;
 }

@@ -77,7 +77,8 @@ function failuresSection(view) {
 }
 
 function provenanceSection({ run }) {
-  const made = factList([...Object.entries(run.provenance ?? {}), ["summary", run.summary]]);
+  const facts = Object.entries(run.provenance ?? {}).filter(([name]) => name !== "fingerprint");
+  const made = factList([...facts, ["summary", run.summary]]);
   return section(
     "provenance",
     "Provenance",
