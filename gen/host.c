@@ -10,6 +10,7 @@
 #include "gen/expression.h"
 #include "gen/sandbox.h"
 #include "gen/template.h"
+#include "gen/writer.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -247,6 +248,8 @@ void host_push(lua_State *lua, Fingerprint *fingerprint)
                                          {"read_text", read_text},
                                          {"record", record},
                                          {"translate", translate},
+                                         {"writer", writer_new},
+                                         {"own_names", writer_own_names},
                                          {"resolve", resolve},
                                          {"names_in", names_in},
                                          {"place", place},

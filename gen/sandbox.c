@@ -23,9 +23,18 @@ enum {
     WALL_SECONDS = 2 * SANDBOX_SECONDS
 };
 
+// Small blocks that Lua frees are kept for it, by size. The collector frees thousands at once, which malloc
+// would merge only to split them again.
+enum { SIZE_STEP = 16, SIZE_CLASSES = 33, MAX_SPARE_BLOCKS = 1 << 16 };
+
+typedef struct Spare {
+    struct Spare *next;
+} Spare;
+
 struct Sandbox {
     lua_State *lua;
-    size_t used_bytes;
+    size_t used_bytes, spare_count;
+    Spare *spares[SIZE_CLASSES];
     Place stopped_at; // where a limit was hit
     bool abandoned;
     sigjmp_buf escape;
@@ -48,6 +57,46 @@ Place sandbox_place(lua_State *lua)
     return place;
 }
 
+static size_t size_class(size_t bytes)
+{
+    return (bytes + SIZE_STEP - 1) / SIZE_STEP;
+}
+
+static void *take_block(Sandbox *sandbox, size_t bytes)
+{
+    const size_t size = size_class(bytes);
+    Spare *spare = size < SIZE_CLASSES ? sandbox->spares[size] : NULL;
+    if (!spare)
+        return malloc(size * SIZE_STEP);
+    sandbox->spares[size] = spare->next;
+    sandbox->spare_count--;
+    return spare;
+}
+
+static void drop_block(Sandbox *sandbox, Spare *block, size_t bytes)
+{
+    const size_t size = size_class(bytes);
+    if (!block || size >= SIZE_CLASSES || sandbox->spare_count == MAX_SPARE_BLOCKS) {
+        free(block);
+        return;
+    }
+    block->next = sandbox->spares[size];
+    sandbox->spares[size] = block;
+    sandbox->spare_count++;
+}
+
+static void *move_block(Sandbox *sandbox, void *block, size_t old_bytes, size_t new_bytes)
+{
+    if (size_class(old_bytes) >= SIZE_CLASSES)
+        return realloc(block, size_class(new_bytes) * SIZE_STEP);
+    void *moved = take_block(sandbox, new_bytes);
+    if (moved) {
+        memcpy(moved, block, MIN(old_bytes, new_bytes));
+        drop_block(sandbox, block, old_bytes);
+    }
+    return moved;
+}
+
 static void *allocate(void *context, void *block, size_t old_bytes, size_t new_bytes)
 {
     Sandbox *sandbox = context;
@@ -62,10 +111,12 @@ static void *allocate(void *context, void *block, size_t old_bytes, size_t new_b
     }
     allocating = true;
     void *moved = NULL;
-    if (new_bytes)
-        moved = realloc(block, new_bytes);
+    if (!new_bytes)
+        drop_block(sandbox, block, old_bytes);
+    else if (!block)
+        moved = take_block(sandbox, new_bytes);
     else
-        free(block);
+        moved = move_block(sandbox, block, old_bytes, new_bytes);
     allocating = false;
     if (moved || !new_bytes)
         sandbox->used_bytes = without + new_bytes;
@@ -125,7 +176,7 @@ static int open_libraries(lua_State *lua)
                                          {LUA_UTF8LIBNAME, luaopen_utf8}};
     for (size_t k = 0; k < COUNT_OF(libraries); k++)
         luaL_requiref(lua, libraries[k].name, libraries[k].func, 1);
-    lua_gc(lua, LUA_GCINC, 400, 0, 0); // the heap is small, so collecting less often costs little room
+    lua_gc(lua, LUA_GCGEN, 50, 100); // nearly all that lowering makes dies with its variant
     return 0;
 }
 
@@ -149,6 +200,9 @@ void sandbox_free(Sandbox *sandbox)
     if (!sandbox)
         return;
     lua_close(sandbox->lua); // runs no user code: the vocabulary allows no finalizers
+    for (size_t size = 0; size < SIZE_CLASSES; size++)
+        while (sandbox->spares[size])
+            free(take_block(sandbox, size * SIZE_STEP));
     free(sandbox);
 }
 

@@ -7,9 +7,9 @@ local target = require("target")
 
 local render = { quotes = {} } -- lines of the spec that may turn up in the output: { text, path, line }
 
-local MAX_SOURCE_BYTES, MAX_DEPTH, MAX_KEPT_UNITS = 8 << 20, 16, 256
+local MAX_DEPTH, MAX_KEPT_UNITS = 16, 256
 
-local chunks, made_parts, kept_units = {}, {}, {}
+local chunks, unit_names, made_parts, kept_units = {}, {}, {}, {}
 
 local function path_of(scope, name)
   return files.find(name, scope) or check.fail(nil, "cannot find the template %s", name)
@@ -19,50 +19,9 @@ local function chunk_of(path)
   if not chunks[path] then
     local lua, failure = host.translate(path, files.read(nil, path))
     chunks[path] = files.compile(path, lua or error(failure, 0), {})
+    unit_names[path] = files.name(path):gsub("%.in$", "")
   end
   return chunks[path]
-end
-
-local function add_line(output, text, path, line)
-  local lines = output.lines
-  if text == "" and (lines[#lines] or "") == "" then return end -- branches not taken leave runs of blank lines
-  lines[#lines + 1] = text
-  if path ~= output.path or line ~= output.line + 1 then
-    output.origins[#output.origins + 1] = ("%d %d %s\n"):format(#lines, line, path)
-  end
-  output.path, output.line, output.bytes = path, line, output.bytes + #text + 1
-  if output.bytes > MAX_SOURCE_BYTES then check.fail(nil, "the generated source is over the limit of 8 MiB") end
-end
-
-local function add_substituted(output, text, path, line)
-  for _, quote in ipairs(render.quotes) do
-    if text:find(quote.text, 1, true) then return add_line(output, text, quote.path, quote.line) end
-  end
-  add_line(output, text, path, line)
-end
-
-local function substitute(value)
-  value = check.whole(value)
-  if type(value) ~= "string" and math.type(value) ~= "integer" then
-    check.fail(nil, "${...} must give a string or an integer, not %s", check.show(value))
-  end
-  return value
-end
-
-local function emitter(output, path)
-  return function(line, first, ...)
-    local count = select("#", ...)
-    if count == 0 then return add_line(output, first, path, line) end
-    local pieces = { first, ... }
-    for k = 2, count, 2 do pieces[k] = substitute(pieces[k]) end
-    local text = table.concat(pieces)
-    if not text:find("\n", 1, true) then return add_substituted(output, text, path, line) end
-    local indent = ""
-    for piece in (text .. "\n"):gmatch("(.-)\n") do
-      add_substituted(output, piece ~= "" and indent .. piece or "", path, line)
-      indent = first:match("^%s*")
-    end
-  end
 end
 
 local run
@@ -79,8 +38,7 @@ local function find_part(scope, part)
   check.fail(nil, "cannot find the template prelude/%s.h.in", part)
 end
 
--- The declarations of a part, after those of the parts that it needs.
-local function declarations_of(scope, part, depth)
+local function part_named(scope, part, depth)
   made_parts[scope] = made_parts[scope] or {}
   if made_parts[scope][part] then return made_parts[scope][part] end
   if depth > MAX_DEPTH then check.fail(nil, "the prelude %s needs itself", part) end
@@ -88,7 +46,7 @@ local function declarations_of(scope, part, depth)
   local key = path .. " " .. part
   if not made_parts[key] then
     local output = run(path, { NAME = name }, depth + 1)
-    made_parts[key] = parts.extend(output.needed, output.lines, files.scope_of(path).shipped)
+    made_parts[key] = parts.new(output.needed, output.text, files.scope_of(path).shipped)
   end
   made_parts[scope][part] = made_parts[key]
   return made_parts[key]
@@ -100,36 +58,35 @@ local function run_into(output, path, values, parent, depth)
   local environment = setmetatable(check.copy(values or {}), { __index = parent, __metatable = false })
   function environment.include(name, more) run_into(output, path_of(scope, name), more, environment, depth + 1) end
   function environment.need(...)
-    for _, part in ipairs({ ... }) do parts.add(output.needed, declarations_of(scope, part, output.depth)) end
+    for _, part in ipairs({ ... }) do output.needed[#output.needed + 1] = part_named(scope, part, output.depth) end
   end
-  chunk_of(path)(environment, emitter(output, path))
+  chunk_of(path)(environment, output.writer:emitter(path))
 end
 
 -- `depth` counts the parts that wait for this file.
 function run(path, values, depth)
-  local output = { lines = {}, origins = {}, needed = {}, line = 0, bytes = 0, depth = depth }
+  local writer <close> = host.writer(render.quotes)
+  local output = { writer = writer, needed = {}, depth = depth }
   run_into(output, path, values, files.globals, 0)
-  if output.lines[#output.lines] == "" then table.remove(output.lines) end
+  output.text, output.origins = writer:finish()
   return output
 end
 
 -- Drops all that was rendered for another target.
 function render.forget() made_parts, kept_units = {}, {} end
 
-function render.expand(scope, name, values)
-  return table.concat(run(path_of(scope, name), values, 0).lines, "\n") .. "\n"
-end
+function render.expand(scope, name, values) return run(path_of(scope, name), values, 0).text end
 
 local function has_directive(text, word) return text:find(word, 1, true) and text:find("#%s*" .. word) ~= nil end
 
 local function make_unit(path, values, options)
   local output = run(path, values, 0)
-  local text = table.concat(output.lines, "\n") .. "\n"
+  local text = output.text
   local has_macros = has_directive(text, "define") or has_directive(text, "include")
   -- Macros and module data would leak between the kernels of a batch.
   local alone = options.alone or has_macros or text:find("__constant__", 1, true) ~= nil
   return {
-    kind = "unit", name = files.name(path):gsub("%.in$", ""), text = text, origins = table.concat(output.origins),
+    kind = "unit", name = unit_names[path], text = text, origins = output.origins,
     -- A macro or a header may use a name that the text does not show.
     preludes = parts.texts(output.needed, not (has_macros or options.options) and text),
     entries = {}, symbols = {}, options = options.options or {}, folders = {}, plain = false, alone = alone,
