@@ -181,7 +181,7 @@ Override *overrides_put(Overrides *overrides, const char *name, json_t *values)
         override_free(&overrides->items[at]);
     else
         overrides->items = memory_grow(overrides->items, overrides->count++, sizeof *overrides->items);
-    overrides->items[at] = (Override){string_copy(name), values, NULL};
+    overrides->items[at] = (Override){.name = string_copy(name), .values = values};
     return &overrides->items[at];
 }
 
@@ -197,7 +197,9 @@ void overrides_extend(Overrides *overrides, const Overrides *more)
 {
     for (size_t k = 0; k < more->count; k++) {
         const Override *item = &more->items[k];
-        overrides_put(overrides, item->name, json_incref(item->values))->text = string_copy(item->text);
+        Override *copy = overrides_put(overrides, item->name, json_incref(item->values));
+        copy->text = string_copy(item->text);
+        copy->stands_in = item->stands_in;
     }
 }
 

@@ -7,6 +7,7 @@ typedef struct {
     char *name;
     json_t *values; // a non-empty array of numbers, strings or booleans, without repeats
     char *text;     // as the user typed it, or NULL
+    bool stands_in; // for the full case, as the values of `small` do
 } Override;
 
 // At most one for each name. It starts as `Overrides overrides = {0}`, and owns its items.

@@ -87,8 +87,8 @@ static json_t *describe_request(const SpecRequest *request, Error *error)
         json_t *sets = json_array();
         for (size_t k = 0; k < request->overrides.count; k++) {
             const Override *item = &request->overrides.items[k];
-            json_array_append_new(
-                sets, json_pack("{s:o, s:O}", "name", data_new_string(item->name), "values", item->values));
+            json_array_append_new(sets, json_pack("{s:o, s:O, s:b}", "name", data_new_string(item->name),
+                                                  "values", item->values, "stands_in", item->stands_in));
         }
         described = json_pack("{s:o, s:o, s:o, s:o, s:b}", "name", data_new_string(request->name), "shipped",
                               data_new_string(path.shipped), "folders",

@@ -167,10 +167,11 @@ local function apply_set(spec, by_name, set)
   end
   local dimension, values = by_name[name], {}
   for k, value in ipairs(set.values) do values[k] = like(place, dimension, value) end
-  dimension.values, dimension.place, spec.full[name] = dimensions.values(place, name, values), place, nil
+  dimension.values, dimension.place = dimensions.values(place, name, values), place
   note_fraction(dimension, dimension.values)
+  if set.stands_in then return end
   spec.set_over_small = spec.set_over_small or dimension.full_values ~= nil
-  dimension.full_values, dimension.suggested = nil, nil
+  dimension.full_values, dimension.suggested, spec.full[name] = nil, nil, nil
 end
 
 -- An axis that nothing reads would label identical kernels as different.

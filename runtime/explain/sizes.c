@@ -36,6 +36,7 @@ void sizes_to_trace(const Space *full, const Space *small, Overrides *sizes)
         json_int_t size = raised ? round : 1;
         while (size < most_small[k])
             size *= 2;
-        overrides_put(sizes, small->dimensions[k].name, json_pack("[I]", MIN(size, least_full[k])));
+        overrides_put(sizes, small->dimensions[k].name, json_pack("[I]", MIN(size, least_full[k])))
+            ->stands_in = true;
     }
 }

@@ -90,6 +90,22 @@ def test_a_small_case_has_the_variants_of_the_full_ones(heddle, spec):
     assert (checked["axes"], checked["status"]) == (winner["axes"], "ok")
 
 
+def test_explain_traces_the_variants_of_the_full_cases(heddle, spec):
+    traced = {label[1:] for label in labels(heddle.variants("explain", spec))}
+    assert traced == {label[1:] for label in suggested()}
+
+
+def test_a_suggested_variant_is_exported(heddle, spec):
+    chosen = next(variant for variant in heddle.variants("gen", spec) if variant["axes"]["items"] == 16)
+    heddle("export", spec, "--id", chosen["id"], "--to", "shipped")
+    assert any("k < 16;" in path.read_text() for path in (heddle.folder / "shipped").glob("*.cu"))
+
+
+def test_the_emulator_checks_a_sample_of_many_suggestions(heddle, spec):
+    heddle.write("counting.lua", TEMPLATE.replace("{ device.warp, 128 }", "range(1, 100)"))
+    assert [variant["status"] for variant in heddle.variants("check", spec, "--backend", "emu")] == ["ok"] * 16
+
+
 def test_a_case_that_a_rule_removes_is_not_asked_about(heddle, spec):
     args = 'args = function(v) assert(v.n == 1024) return { output("y", "i32") } end'
     rules = 'rules = { rule("short", function(v) return v.n == 1024 end) }'

@@ -64,6 +64,23 @@ def test_a_reference_is_that_of_the_first_variant_with_the_same_types(heddle):
     assert found == {(0, "int"): ["0", "int"], (1, "int"): ["0", "int"], (1, "short"): ["1", "short"]}
 
 
+@pytest.mark.parametrize(
+    ("fields", "warned"),
+    [
+        ({}, True),
+        ({"about": '"For each depth"', "small": "{ depth = 1 } --[[ depth ]]"}, True),
+        ({"defines": "function(v) return { DEPTH = v.depth } end"}, False),
+        ({"defines": 'import("macros")'}, False),
+    ],
+    ids=["unread", "only named", "read", "read by an import"],
+)
+def test_a_case_that_nothing_reads_gets_a_warning(heddle, fields, warned):
+    heddle.write("macros.lua", "return function(v) return { DEPTH = v.depth } end")
+    spec = twice(heddle, cases='{ axis("n", 1000), axis("depth", { 1, 2 }) }', **fields)
+    warning = f"heddle: warning: {spec}:5: nothing reads the case depth"
+    assert [line[: len(warning)] for line in heddle("space", spec).stderr.splitlines()] == [warning] * warned
+
+
 INDEXED = """return {
   template = "%s", cases = { axis("n", 40), axis("order", "given") }, %s
   args = { output("to", "f32"), input("from", "f32", { %s }), input("index", "i16", { fill = %s }) },
