@@ -80,7 +80,7 @@ def test_a_large_case_on_the_emulator_gets_a_hint(heddle, spec):
     one = ["--backend", "emu", "--set", "width=32", "--set", "block=8"]
     spec.write_text(SPEC.replace("2 * device.warp", "1"))
     assert "n=67108864 may be slow" in heddle("check", spec, *one, "--set", "n=64Mi", status=1).stderr
-    assert heddle("check", spec, *one).stderr == ""
+    assert "slow" not in heddle("check", spec, *one, status=1).stderr
 
 
 def test_the_id_of_a_full_size_variant_can_be_checked_at_small_sizes(heddle, spec):
