@@ -81,7 +81,7 @@ const Option option_table[] = {
     {"baseline", "MANIFEST", OPTION_FILE, AT(build.baseline), "build",
      "Exit 1 if a kernel is worse than in this build", NULL, 0, 0},
     {"fail-slower", "PERCENT", OPTION_PERCENT, AT(fail_slower), "compare",
-     "Exit 1 if a variant is slower by more than this: 3%", NULL, 0, 0},
+     "Exit 1 if a variant stopped running, or is slower by more than this: 3%", NULL, 0, 0},
     {"to", "DIR", OPTION_FOLDER, AT(to), "export", "Where to write; by default export/SPEC under --out", NULL,
      0, 0},
     {"source", NULL, OPTION_FLAG, AT(source), "new",

@@ -21,7 +21,7 @@ static void print(FILE *file, const void *content)
 static bool check_gate(const Options *options, CompareTotals totals, Error *error)
 {
     if (totals.tripped)
-        return error_set(error, ERROR_FAILED, "%zu variant%s broken, or slower by more than %g%%",
+        return error_set(error, ERROR_FAILED, "%zu variant%s broken, missing, or slower by more than %g%%",
                          totals.tripped, totals.tripped == 1 ? " is" : "s are", options->fail_slower * 100);
     return options->fail_slower < 0 || totals.timed ||
            error_set(error, ERROR_USAGE,

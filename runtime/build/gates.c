@@ -86,7 +86,7 @@ static void apply_to_run(const Gates *gates, const Run *run, Verdict *verdict)
         if (faults.length)
             result_set_extra(run->results[k], "gate", data_new_string(faults.data));
         verdict->offenders += faults.length > 0;
-        verdict->compared += before != NULL;
+        verdict->compared += before && (*before)->registers >= 0;
         text_free(&faults);
     }
     free(earlier);

@@ -10,7 +10,7 @@ typedef struct {
 
 typedef struct {
     size_t offenders;
-    size_t compared; // variants that the baseline has too
+    size_t compared; // variants that the baseline has figures of
 } Verdict;
 
 // Gives each offender the extra field `gate`, which says what is wrong with it.

@@ -3,22 +3,9 @@
 #include "gen/base/memory.h"
 #include "runtime/explain/picture.h"
 #include "runtime/report/failures.h"
-#include "runtime/report/figures.h"
+#include "runtime/report/rows.h"
 
 enum { USUAL_ROWS = 80, SHORT_ID = 8 };
-
-static void add_values(Grid *grid, const json_t *values, json_t *names)
-{
-    const char *name;
-    json_t *varies;
-    json_object_foreach(names, name, varies)
-    {
-        const json_t *value = json_object_get(values, name);
-        if (json_is_true(varies))
-            grid_cell(grid, name, json_is_string(value) ? ALIGN_LEFT : ALIGN_RIGHT, "%s",
-                      figure_value(value).text);
-    }
-}
 
 static void add_figures(Grid *grid, const json_t *figures)
 {
@@ -42,11 +29,11 @@ static void add_figures(Grid *grid, const json_t *figures)
 
 static void print_rows(const Printer *printer, Result *const *rows, size_t count, size_t most)
 {
-    json_t *cases = results_names(rows, count, PART_CASE), *axes = results_names(rows, count, PART_AXES);
+    const Names cases = results_names(rows, count, PART_CASE), axes = results_names(rows, count, PART_AXES);
     Text common = {0};
-    figure_pairs(&common, rows[0]->case_values, cases, false);
+    figure_pairs(&common, rows[0]->case_values, &cases, false);
     text_append(&common, common.length ? " " : "");
-    figure_pairs(&common, rows[0]->axes, axes, false);
+    figure_pairs(&common, rows[0]->axes, &axes, false);
     if (common.length)
         printer_line(printer, TONE_FAINT, "  with %s", common.data);
     text_free(&common);
@@ -55,18 +42,18 @@ static void print_rows(const Printer *printer, Result *const *rows, size_t count
     for (size_t k = 0; k < MIN(count, most); k++) {
         grid_row(grid, result_failed(rows[k]) ? TONE_BAD : TONE_PLAIN);
         grid_cell(grid, "id", ALIGN_LEFT, "%.*s", SHORT_ID, rows[k]->id);
-        add_values(grid, rows[k]->case_values, cases);
-        add_values(grid, rows[k]->axes, axes);
+        rows_add_values(grid, rows[k], PART_CASE, &cases);
+        rows_add_values(grid, rows[k], PART_AXES, &axes);
         add_figures(grid, rows[k]->extra);
-        grid_cell(grid, "notes", ALIGN_LEFT, "%s",
-                  result_failed(rows[k]) ? status_name(rows[k]->status) : "");
+        rows_add_notes(grid, rows[k], result_failed(rows[k]),
+                       ~(unsigned)(FLAG_DIFFERENT_ANSWER | FLAG_WEAK_CHECK));
     }
     grid_print(grid, printer);
     if (count > most)
         printer_line(printer, TONE_FAINT, "%zu more rows: --all shows them, and --set narrows the space.",
                      count - most);
-    json_decref(cases);
-    json_decref(axes);
+    free(cases.items);
+    free(axes.items);
 }
 
 static void print_picture(const Printer *printer, const Run *run, Result *const *rows, size_t count)

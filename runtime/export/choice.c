@@ -39,7 +39,7 @@ void choices_add_winners(Choices *choices, const Runs *runs, const Overrides *ov
     for (size_t r = 0; r < runs->count; r++) {
         const Run *run = runs->runs[r];
         for (size_t k = 0; k < run->count; k++)
-            if (rank_timed(run->results[k]) && result_is_within(run->results[k], overrides))
+            if (rank_contends(run->results[k]) && result_is_within(run->results[k], overrides))
                 offer(choices, run, run->results[k]);
     }
 }

@@ -1,32 +1,61 @@
 #include "runtime/report/compare.h"
 
+#include "gen/base/key_set.h"
 #include "gen/base/memory.h"
-#include "runtime/report/figures.h"
-#include "runtime/report/printer.h"
+#include "runtime/report/rows.h"
 #include "runtime/store/rank.h"
 
 #include <math.h>
 
 enum { ROWS_OF_A_VERDICT = 10, CLOSEST_MATCH = 3 };
 
-static const char *verdict_of(const Result *before, const Result *after)
+typedef enum { BROKEN, SLOWER, FASTER, FIXED, SAME, UNTIMED, ONLY_NEW, ONLY_OLD } Change;
+
+static const struct {
+    const char *name, *heading, *phrase;
+    Tone tone;
+    bool listed; // without --all
+} verdicts[] = {
+    // by Change
+    {"broken", "Passed before, and does not now", "broken", TONE_BAD, true},
+    {"slower", "Slower", "slower", TONE_WARNING, true},
+    {"faster", "Faster", "faster", TONE_GOOD, true},
+    {"fixed", "Failed before, passes now", "fixed", TONE_GOOD, true},
+    {"same", "The same", "the same", TONE_PLAIN, false},
+    {"untimed", "Without a time on both sides", "without two times", TONE_PLAIN, false},
+    {"only-new", "Only in NEW", "only in NEW", TONE_PLAIN, true},
+    {"only-old", "Only in OLD", "only in OLD", TONE_PLAIN, true},
+};
+
+static bool passes(const Result *result)
+{
+    return result->status < STATUS_SKIPPED && !(result->flags & FLAG_DIFFERENT_ANSWER);
+}
+
+static bool fails(const Result *result)
+{
+    return !passes(result) && result->status != STATUS_SKIPPED;
+}
+
+static Change verdict_of(const Result *before, const Result *after)
 {
     if (!before)
-        return "only-new";
-    if (result_failed(after) && before->status < STATUS_SKIPPED)
-        return "broken";
-    if (result_failed(before) && after->status < STATUS_SKIPPED)
-        return "fixed";
-    if (!rank_timed(before) || !rank_timed(after))
-        return "untimed";
+        return ONLY_NEW;
+    if ((passes(before) && fails(after)) || (rank_timed(before) && after->status >= STATUS_SKIPPED))
+        return BROKEN;
+    if (fails(before) && passes(after))
+        return FIXED;
+    if (!rank_contends(before) || !rank_contends(after))
+        return UNTIMED;
     if (rank_indistinct(before, after))
-        return "same";
-    return after->time_us < before->time_us ? "faster" : "slower";
+        return SAME;
+    return after->time_us < before->time_us ? FASTER : SLOWER;
 }
 
 // A document that `compare` wrote may be compared again.
-static void mark(Result *result, const char *verdict, json_t *counts)
+static void mark(Result *result, Change change, json_t *counts)
 {
+    const char *verdict = verdicts[change].name;
     static const char *const marks[] = {"old_status",    "old_time_us", "old_interval_us",
                                         "old_registers", "ratio",       "tripped"};
     for (size_t k = 0; k < COUNT_OF(marks); k++)
@@ -35,9 +64,15 @@ static void mark(Result *result, const char *verdict, json_t *counts)
     json_object_set_new(counts, verdict, json_integer(data_integer(counts, verdict) + 1));
 }
 
+static void trip(Result *result, CompareTotals *totals)
+{
+    result_set_extra(result, "tripped", json_true());
+    totals->tripped++;
+}
+
 static void judge(const Result *before, Result *after, double limit, json_t *counts, CompareTotals *totals)
 {
-    const char *verdict = verdict_of(before, after);
+    const Change verdict = verdict_of(before, after);
     mark(after, verdict, counts);
     if (!before)
         return;
@@ -49,15 +84,13 @@ static void judge(const Result *before, Result *after, double limit, json_t *cou
         result_set_extra(after, "old_interval_us",
                          json_pack("[f, f]", rank_low_us(before), rank_high_us(before)));
     }
-    const double ratio = rank_timed(before) && rank_timed(after) ? after->time_us / before->time_us : 0;
+    const double ratio = rank_contends(before) && rank_contends(after) ? after->time_us / before->time_us : 0;
     if (ratio > 0)
         result_set_extra(after, "ratio", json_real(round(ratio * 1e6) / 1e6));
     totals->timed += ratio > 0;
-    const bool too_slow = string_equal(verdict, "slower") && ratio > 1 + limit + 1e-9;
-    if (limit >= 0 && (too_slow || string_equal(verdict, "broken"))) {
-        result_set_extra(after, "tripped", json_true());
-        totals->tripped++;
-    }
+    const bool too_slow = verdict == SLOWER && ratio > 1 + limit + 1e-9;
+    if (limit >= 0 && (too_slow || verdict == BROKEN))
+        trip(after, totals);
 }
 
 static json_t *begin_comparison(Run *run)
@@ -68,18 +101,30 @@ static json_t *begin_comparison(Run *run)
     return comparison;
 }
 
+// Whether `after` set out to run all that `before` ran, so that what it lacks has stopped running.
+static bool has_same_scope(const Run *before, const Run *after)
+{
+    const json_t *then = json_object_get(before->provenance, "set"),
+                 *now = json_object_get(after->provenance, "set");
+    const bool same_values = json_array_size(then) + json_array_size(now) == 0 || json_equal(then, now);
+    const bool joined = json_array_size(json_object_get(before->provenance, "joined")) > 0;
+    return same_values && !joined && (!after->complete || (double)after->count >= after->valid);
+}
+
 // Leaves in `before`, which may be NULL, only what `after` lacks.
 static void join(Run *before, Run *after, double limit, CompareTotals *totals)
 {
-    json_t *places = json_object(), *comparison = begin_comparison(after);
+    json_t *comparison = begin_comparison(after);
     const size_t count = before ? before->count : 0;
     bool *matched = memory_new(count + 1, sizeof *matched);
+    KeySet ids = {0}; // a run has each once, so their numbers are their places
     for (size_t k = 0; k < count; k++)
-        json_object_set_new(places, before->results[k]->id, json_integer((json_int_t)k));
+        key_set_add(&ids, before->results[k]->id, NULL);
     for (size_t k = 0; k < after->count; k++) {
-        const json_t *place = json_object_get(places, after->results[k]->id);
-        matched[place ? (size_t)json_integer_value(place) : count] = true;
-        judge(place && before ? before->results[json_integer_value(place)] : NULL, after->results[k], limit,
+        size_t place = count;
+        const bool found = before && key_set_find(&ids, after->results[k]->id, &place);
+        matched[place] = true;
+        judge(found ? before->results[place] : NULL, after->results[k], limit,
               json_object_get(comparison, "verdicts"), totals);
     }
     if (before) {
@@ -95,7 +140,7 @@ static void join(Run *before, Run *after, double limit, CompareTotals *totals)
         }
     }
     free(matched);
-    json_decref(places);
+    key_set_free(&ids);
 }
 
 // 0 for one spec, and one more for each of: architecture, device, cache setting.
@@ -116,12 +161,14 @@ CompareTotals compare_runs(Runs *before, Runs *after, double limit)
     CompareTotals totals = {0};
     Run **partners = memory_new(after->count + 1, sizeof(Run *));
     bool *taken = memory_new(before->count + 1, sizeof *taken);
+    bool *owed = memory_new(before->count + 1, sizeof *owed);
     for (int wanted = CLOSEST_MATCH; wanted >= 0; wanted--) {
         for (size_t a = 0; a < after->count; a++) {
             for (size_t b = 0; b < before->count && !partners[a]; b++) {
                 if (!taken[b] && likeness(before->runs[b], after->runs[a]) == wanted) {
                     partners[a] = before->runs[b];
                     taken[b] = true;
+                    owed[b] = has_same_scope(before->runs[b], after->runs[a]);
                 }
             }
         }
@@ -131,8 +178,11 @@ CompareTotals compare_runs(Runs *before, Runs *after, double limit)
     for (size_t b = 0; b < before->count; b++) {
         Run *run = before->runs[b];
         json_t *counts = json_object_get(begin_comparison(run), "verdicts");
-        for (size_t k = 0; k < run->count; k++)
-            mark(run->results[k], "only-old", counts);
+        for (size_t k = 0; k < run->count; k++) {
+            mark(run->results[k], ONLY_OLD, counts);
+            if (owed[b] && limit >= 0 && totals.timed && rank_timed(run->results[k]))
+                trip(run->results[k], &totals);
+        }
         if (run->count)
             runs_add(after, run);
         else
@@ -141,23 +191,9 @@ CompareTotals compare_runs(Runs *before, Runs *after, double limit)
     before->count = 0;
     free(partners);
     free(taken);
+    free(owed);
     return totals;
 }
-
-static const struct {
-    const char *name, *heading, *phrase;
-    Tone tone;
-    bool listed; // without --all
-} verdicts[] = {
-    {"broken", "Passed before, fails now", "broken", TONE_BAD, true},
-    {"slower", "Slower", "slower", TONE_WARNING, true},
-    {"faster", "Faster", "faster", TONE_GOOD, true},
-    {"fixed", "Failed before, passes now", "fixed", TONE_GOOD, true},
-    {"same", "The same", "the same", TONE_PLAIN, false},
-    {"untimed", "Without a time on both sides", "without two times", TONE_PLAIN, false},
-    {"only-new", "Only in NEW", "only in NEW", TONE_PLAIN, true},
-    {"only-old", "Only in OLD", "only in OLD", TONE_PLAIN, true},
-};
 
 static int compare_changes(const void *left, const void *right)
 {
@@ -168,24 +204,16 @@ static int compare_changes(const void *left, const void *right)
     return (difference > 0) - (difference < 0);
 }
 
-static void add_row(Grid *grid, const Result *result, json_t *const names[2], Tone tone)
+static void add_row(Grid *grid, const Result *result, const Names names[2], Tone tone)
 {
     const double old_us = data_number(result->extra, "old_time_us"),
                  ratio = data_number(result->extra, "ratio");
-    const char *old_status = data_string(result->extra, "old_status"), *name;
+    const char *old_status = data_string(result->extra, "old_status");
     const bool old_alone = string_equal(data_string(result->extra, "verdict"), "only-old");
     grid_row(grid, data_flag(result->extra, "tripped") ? TONE_BAD : tone);
     grid_cell(grid, "id", ALIGN_LEFT, "%s", result->id);
-    for (Part part = PART_CASE; part <= PART_AXES; part++) {
-        json_t *varies;
-        json_object_foreach(names[part], name, varies)
-        {
-            const json_t *value = json_object_get(result_part(result, part), name);
-            if (json_is_true(varies))
-                grid_cell(grid, name, json_is_string(value) ? ALIGN_LEFT : ALIGN_RIGHT, "%s",
-                          figure_value(value).text);
-        }
-    }
+    for (Part part = PART_CASE; part <= PART_AXES; part++)
+        rows_add_values(grid, result, part, &names[part]);
     grid_cell(grid, "old", ALIGN_RIGHT, "%s", old_us > 0 ? figure_time(old_us).text : old_status);
     grid_cell(grid, old_alone ? "old" : "new", ALIGN_RIGHT, "%s",
               rank_timed(result) ? figure_time(result->time_us).text : status_name(result->status));
@@ -196,6 +224,7 @@ static void add_row(Grid *grid, const Result *result, json_t *const names[2], To
         grid_cell(grid, "regs", ALIGN_RIGHT, "%d to %d", old_registers, result->registers);
     if (result->status == STATUS_UNCHECKED || string_equal(old_status, "unchecked"))
         grid_cell(grid, "checked", ALIGN_LEFT, "unchecked");
+    rows_add_notes(grid, result, false, ~(unsigned)(FLAG_DIFFERENT_ANSWER | FLAG_WEAK_CHECK));
     if (data_flag(result->extra, "tripped"))
         grid_cell(grid, "gate", ALIGN_LEFT, "tripped");
 }
@@ -208,8 +237,8 @@ static void print_verdict(const Printer *printer, const Run *run, size_t verdict
         if (string_equal(data_string(run->results[k]->extra, "verdict"), verdicts[verdict].name))
             rows[count++] = run->results[k];
     qsort(rows, count, sizeof(Result *), compare_changes);
-    json_t *const names[2] = {results_names(run->results, run->count, PART_CASE),
-                              results_names(run->results, run->count, PART_AXES)};
+    const Names names[2] = {results_names(run->results, run->count, PART_CASE),
+                            results_names(run->results, run->count, PART_AXES)};
     const size_t top = options->top ? options->top : ROWS_OF_A_VERDICT,
                  shown = options->all ? count : MIN(count, top);
     Grid *grid = grid_new();
@@ -222,8 +251,8 @@ static void print_verdict(const Printer *printer, const Run *run, size_t verdict
     printer_heading(printer, 2, verdicts[verdict].heading);
     grid_print(grid, printer);
     free(rest);
-    json_decref(names[PART_CASE]);
-    json_decref(names[PART_AXES]);
+    free(names[PART_CASE].items);
+    free(names[PART_AXES].items);
     free(rows);
 }
 

@@ -5,7 +5,7 @@
 
 typedef struct {
     size_t timed;   // variants with a time on both sides
-    size_t tripped; // those slower by more than the limit, and those that passed before and fail now
+    size_t tripped; // those slower by more than the limit, and those that passed and now fail or do not run
 } CompareTotals;
 
 // Gives each variant of `after` a `verdict` and the old figures, and each run a `comparison`, in their

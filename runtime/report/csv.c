@@ -1,5 +1,6 @@
 #include "runtime/report/formats.h"
 
+#include "gen/base/key_set.h"
 #include "gen/base/memory.h"
 #include "runtime/report/figures.h"
 #include "runtime/store/record.h"
@@ -31,29 +32,57 @@ void csv_write_value(FILE *file, const json_t *value)
     text_free(&text);
 }
 
-static void add_own_columns(json_t *columns, const char *const *names, size_t count)
+typedef struct {
+    char *heading;
+    const char *name;
+    bool of_part; // else it is one of ours, and a field of the flat record
+    Part part;
+} Column;
+
+typedef struct {
+    Column *items;
+    size_t count;
+} Columns;
+
+static void add_column(Columns *columns, Column column)
+{
+    columns->items = memory_grow(columns->items, columns->count, sizeof column);
+    columns->items[columns->count++] = column;
+}
+
+static void add_own_columns(Columns *columns, const char *const *names, size_t count)
 {
     for (size_t k = 0; k < count; k++)
-        json_object_set_new(columns, names[k], json_pack("{s:s}", "name", names[k]));
+        add_column(columns, (Column){.heading = string_copy(names[k]), .name = names[k]});
+}
+
+static bool is_taken(const Columns *columns, const char *name)
+{
+    bool taken = false;
+    for (size_t k = 0; k < columns->count; k++)
+        taken |= string_equal(columns->items[k].heading, name);
+    for (size_t k = 0; k < COUNT_OF(trailing); k++)
+        taken |= string_equal(trailing[k], name);
+    return taken;
 }
 
 // A name that is taken, by us or by another part, gets its part in front: `axes.bytes`.
-static void add_part_columns(json_t *columns, const Runs *runs, Part part)
+static void add_part_columns(Columns *columns, const Runs *runs, Part part)
 {
-    json_t *names = json_object(), *varies;
-    for (size_t k = 0; k < runs->count; k++)
-        json_object_update_new(names, results_names(runs->runs[k]->results, runs->runs[k]->count, part));
-    const char *name;
-    json_object_foreach(names, name, varies)
-    {
-        bool taken = json_object_get(columns, name) != NULL;
-        for (size_t k = 0; k < COUNT_OF(trailing); k++)
-            taken |= string_equal(trailing[k], name);
-        char *heading = taken ? string_format("%s.%s", part_names[part], name) : string_copy(name);
-        json_object_set_new(columns, heading, json_pack("{s:s, s:i}", "name", name, "part", (int)part));
-        free(heading);
+    KeySet seen = {0};
+    for (size_t r = 0; r < runs->count; r++) {
+        const Names names = results_names(runs->runs[r]->results, runs->runs[r]->count, part);
+        for (size_t k = 0; k < names.count; k++) {
+            const char *name = names.items[k].text;
+            if (!key_set_add(&seen, name, NULL))
+                continue;
+            char *heading =
+                is_taken(columns, name) ? string_format("%s.%s", part_names[part], name) : string_copy(name);
+            add_column(columns, (Column){heading, name, true, part});
+        }
+        free(names.items);
     }
-    json_decref(names);
+    key_set_free(&seen);
 }
 
 static json_t *flat_record(const Run *run, const Result *result)
@@ -77,39 +106,36 @@ static json_t *flat_record(const Run *run, const Result *result)
     return record;
 }
 
-// A NULL result is the headings.
-static void write_row(FILE *file, json_t *columns, const Run *run, const Result *result)
+static void write_row(FILE *file, const Columns *columns, const Run *run, const Result *result)
 {
-    json_t *record = result ? flat_record(run, result) : json_object(), *column;
-    const char *heading, *comma = "";
-    json_object_foreach(columns, heading, column)
-    {
-        if (!result)
-            json_object_set_new(record, heading, json_string(heading));
-        const bool of_part = result && json_object_get(column, "part");
-        fputs(comma, file);
-        csv_write_value(file, of_part
-                                  ? json_object_get(result_part(result, (Part)data_integer(column, "part")),
-                                                    data_string(column, "name"))
-                                  : json_object_get(record, heading));
-        comma = ",";
+    json_t *record = flat_record(run, result);
+    for (size_t k = 0; k < columns->count; k++) {
+        const Column *column = &columns->items[k];
+        csv_write_value(file, json_object_get(column->of_part ? result_part(result, column->part) : record,
+                                              column->name));
+        fputc(k + 1 < columns->count ? ',' : '\n', file);
     }
-    fputc('\n', file);
     json_decref(record);
 }
 
 void csv_write(FILE *file, const Runs *runs)
 {
-    json_t *columns = json_object();
-    add_own_columns(columns, leading, COUNT_OF(leading));
-    add_part_columns(columns, runs, PART_CASE);
-    add_part_columns(columns, runs, PART_AXES);
-    add_own_columns(columns, trailing, COUNT_OF(trailing));
-    add_part_columns(columns, runs, PART_METRICS);
-    add_part_columns(columns, runs, PART_EXTRA);
-    write_row(file, columns, NULL, NULL);
+    Columns columns = {0};
+    add_own_columns(&columns, leading, COUNT_OF(leading));
+    add_part_columns(&columns, runs, PART_CASE);
+    add_part_columns(&columns, runs, PART_AXES);
+    add_own_columns(&columns, trailing, COUNT_OF(trailing));
+    add_part_columns(&columns, runs, PART_METRICS);
+    add_part_columns(&columns, runs, PART_EXTRA);
+    for (size_t k = 0; k < columns.count; k++) {
+        json_t *heading = json_string(columns.items[k].heading);
+        csv_write_value(file, heading);
+        fputc(k + 1 < columns.count ? ',' : '\n', file);
+        json_decref(heading);
+        free(columns.items[k].heading);
+    }
     for (size_t r = 0; r < runs->count; r++)
         for (size_t k = 0; k < runs->runs[r]->count; k++)
-            write_row(file, columns, runs->runs[r], runs->runs[r]->results[k]);
-    json_decref(columns);
+            write_row(file, &columns, runs->runs[r], runs->runs[r]->results[k]);
+    free(columns.items);
 }

@@ -1,5 +1,6 @@
 #include "runtime/report/design.h"
 
+#include "gen/base/key_set.h"
 #include "gen/base/memory.h"
 #include "gen/base/random.h"
 #include "runtime/report/figures.h"
@@ -28,20 +29,20 @@ static void add_factor(Design *design, const char *name, Part part)
                      .of_case = part == PART_CASE,
                      .values = json_array(),
                      .levels = memory_new(design->count + 1, sizeof(uint32_t))};
-    json_t *levels = json_object();
+    KeySet labels = {0};
     Text label = {0};
     for (size_t k = 0; k < design->count; k++) {
         json_t *value = json_object_get(result_part(design->points[k].result, part), name);
         label.length = 0;
         data_append_value(&label, value);
-        if (!json_object_get(levels, label.data)) {
-            json_object_set_new(levels, label.data, json_integer((json_int_t)factor.count++));
+        size_t level;
+        if (key_set_add(&labels, label.data, &level))
             json_array_append(factor.values, value ? value : json_null());
-        }
-        factor.levels[k] = (uint32_t)data_integer(levels, label.data);
+        factor.levels[k] = (uint32_t)level;
     }
+    factor.count = labels.count;
     text_free(&label);
-    json_decref(levels);
+    key_set_free(&labels);
     design->factors = memory_grow(design->factors, design->factor_count, sizeof factor);
     design->factors[design->factor_count++] = factor;
 }
@@ -108,7 +109,7 @@ Design design_new(const Run *run)
         end = run_case_end(run, first);
         const Result *best = run->results[first];
         for (size_t k = first;
-             k < end && rank_timed(run->results[k]) && run->results[k]->status == best->status; k++) {
+             k < end && rank_contends(run->results[k]) && run->results[k]->status == best->status; k++) {
             moving += best->bytes > 0;
             waiting += !best->bytes && data_number(run->results[k]->metrics, "ns") > 0;
             results[design.count] = run->results[k];
@@ -117,14 +118,11 @@ Design design_new(const Run *run)
     }
     design.cases_compare = moving == design.count || waiting == design.count;
     for (Part part = PART_CASE; part <= PART_AXES; part++) {
-        json_t *names = results_names(results, design.count, part), *varies;
-        const char *name;
-        json_object_foreach(names, name, varies)
-        {
-            if (json_is_true(varies))
-                add_factor(&design, name, part);
-        }
-        json_decref(names);
+        const Names names = results_names(results, design.count, part);
+        for (size_t k = 0; k < names.count; k++)
+            if (names.items[k].varies)
+                add_factor(&design, names.items[k].text, part);
+        free(names.items);
     }
     free(results);
     drop_followers(&design);

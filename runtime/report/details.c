@@ -92,7 +92,7 @@ static void print_standing(const Printer *printer, const Run *run, size_t place)
     while (run_case_end(run, first) <= place)
         first = run_case_end(run, first);
     const Result *result = run->results[place];
-    if (!rank_timed(result))
+    if (!rank_contends(result))
         return;
     printer_line(printer, TONE_PLAIN, "%s%s: number %zu of %zu in its case, at %s the time of the best%s.",
                  figure_time(result->time_us).text, result->status == STATUS_UNCHECKED ? ", unchecked" : "",

@@ -30,5 +30,5 @@ typedef struct {
     double gains[2];
 } Interaction;
 
-// False unless the two factors interact strongly and beyond doubt.
+// False unless the two factors interact strongly and beyond the noise.
 bool interaction_of(const Design *design, size_t factor, size_t other, Interaction *interaction);

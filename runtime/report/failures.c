@@ -1,5 +1,6 @@
 #include "runtime/report/failures.h"
 
+#include "gen/base/key_set.h"
 #include "gen/base/memory.h"
 #include "runtime/report/figures.h"
 
@@ -42,46 +43,31 @@ static int compare_groups(const void *left, const void *right)
 static Group *group_failures(const Run *run, size_t *count)
 {
     Group *groups = NULL;
-    json_t *places = json_object();
+    KeySet shapes = {0};
     for (size_t k = 0; k < run->count; k++) {
         if (run->results[k]->status < STATUS_SKIPPED)
             continue;
-        const Hash shape = reason_shape(run->results[k]);
-        if (!groups || !json_object_get(places, shape.hex)) {
+        size_t place;
+        if (key_set_add(&shapes, reason_shape(run->results[k]).hex, &place) || !groups) {
             groups = memory_grow(groups, *count, sizeof *groups);
-            groups[*count] = (Group){.place = k};
-            json_object_set_new(places, shape.hex, json_integer((json_int_t)(*count)++));
+            groups[(*count)++] = (Group){.place = k};
         }
-        Group *group = &groups[data_integer(places, shape.hex)];
+        Group *group = &groups[place];
         group->members = memory_grow(group->members, group->count, sizeof(Result *));
         group->members[group->count++] = run->results[k];
     }
-    json_decref(places);
+    key_set_free(&shapes);
     if (groups)
         qsort(groups, *count, sizeof *groups, compare_groups);
     return groups;
 }
 
-// The values that set the group apart: those that vary in the run and not in the group.
-static void append_common(Text *text, const Group *group, Part part, const json_t *varying)
-{
-    json_t *names = results_names(group->members, group->count, part), *varies;
-    const char *name;
-    json_object_foreach(names, name, varies)
-    {
-        if (!json_is_true(varies) && data_flag(varying, name))
-            text_printf(text, " %s=%s", name,
-                        figure_value(json_object_get(result_part(group->members[0], part), name)).text);
-    }
-    json_decref(names);
-}
-
-static void print_group(const Printer *printer, const Group *group, json_t *const varying[2], bool all)
+static void print_group(const Printer *printer, const Group *group, const Names varying[2], bool all)
 {
     const Result *first = group->members[0];
     Text line = {0}, common = {0};
-    append_common(&common, group, PART_CASE, varying[PART_CASE]);
-    append_common(&common, group, PART_AXES, varying[PART_AXES]);
+    figure_common(&common, group->members, group->count, PART_CASE, &varying[PART_CASE]);
+    figure_common(&common, group->members, group->count, PART_AXES, &varying[PART_AXES]);
     text_printf(&line, "%s %s", figure_count((double)group->count).text, status_name(first->status));
     if (first->cause && !string_equal(result_cause_name(first), status_name(first->status)))
         text_printf(&line, " (%s)", result_cause_name(first));
@@ -101,8 +87,8 @@ void failures_print(const Printer *printer, const Run *run, bool all)
     Group *groups = group_failures(run, &count);
     if (!groups)
         return;
-    json_t *const varying[2] = {results_names(run->results, run->count, PART_CASE),
-                                results_names(run->results, run->count, PART_AXES)};
+    const Names varying[2] = {results_names(run->results, run->count, PART_CASE),
+                              results_names(run->results, run->count, PART_AXES)};
     for (size_t k = 0; k < count && (all || k < MOST_GROUPS); k++) {
         const bool failed = result_failed(groups[k].members[0]);
         if (k == 0 || failed != result_failed(groups[k - 1].members[0])) {
@@ -116,6 +102,6 @@ void failures_print(const Printer *printer, const Run *run, bool all)
     for (size_t k = 0; k < count; k++)
         free(groups[k].members);
     free(groups);
-    json_decref(varying[PART_CASE]);
-    json_decref(varying[PART_AXES]);
+    free(varying[PART_CASE].items);
+    free(varying[PART_AXES].items);
 }

@@ -1,5 +1,6 @@
 #include "runtime/report/figures.h"
 
+#include "gen/base/key_set.h"
 #include "gen/base/memory.h"
 
 #include <math.h>
@@ -104,14 +105,14 @@ Figure figure_metric(const char *name, const json_t *value)
     return json_is_integer(value) ? figure_count(number) : figure_number(number);
 }
 
-void figure_pairs(Text *text, const json_t *values, const json_t *chosen, bool wanted)
+void figure_pairs(Text *text, const json_t *values, const Names *names, bool varying)
 {
     const char *name, *space = "";
     json_t *value;
     text_append(text, "");
     json_object_foreach((json_t *)values, name, value)
     {
-        if (chosen && data_flag(chosen, name) != wanted)
+        if (names && names_vary(names, name) != varying)
             continue;
         text_printf(text, "%s%s=%s", space, name, figure_value(value).text);
         space = " ";
@@ -139,44 +140,55 @@ json_t *result_part(const Result *result, Part part)
     return parts[part];
 }
 
-json_t *results_names(Result *const *results, size_t count, Part part)
+bool names_vary(const Names *names, const char *name)
 {
-    json_t *names = json_object(), *firsts = json_object(), *value;
+    for (size_t k = 0; k < names->count; k++)
+        if (string_equal(names->items[k].text, name))
+            return names->items[k].varies;
+    return false;
+}
+
+static void add_names(Names *names, KeySet *places, json_t *values)
+{
     const char *name;
-    const json_t *previous = NULL;
-    size_t fewest = SIZE_MAX;
-    for (size_t k = 0; k < count; k++) {
-        json_t *values = result_part(results[k], part);
-        fewest = MIN(fewest, json_object_size(values));
-        if (values == previous)
+    json_t *value;
+    json_object_foreach(values, name, value)
+    {
+        size_t place;
+        if (json_is_array(value) || json_is_object(value))
             continue;
-        previous = values;
-        json_object_foreach(values, name, value)
-        {
-            if (json_is_array(value) || json_is_object(value))
-                continue;
-            const json_t *first = json_object_get(firsts, name);
-            if (!first) {
-                json_object_set(firsts, name, value);
-                json_object_set_new(names, name, json_false());
-            } else if (!json_equal(first, value)) {
-                json_object_set_new(names, name, json_true());
-            }
+        if (key_set_add(places, name, &place)) {
+            names->items = memory_grow(names->items, names->count++, sizeof *names->items);
+            names->items[place] = (Name){name, value, false};
         }
+        names->items[place].varies |= !json_equal(names->items[place].first, value);
     }
+}
+
+Names results_names(Result *const *results, size_t count, Part part)
+{
+    Names names = {0};
+    KeySet places = {0};
+    for (size_t k = 0; k < count; k++)
+        if (k == 0 || result_part(results[k], part) != result_part(results[k - 1], part))
+            add_names(&names, &places, result_part(results[k], part));
+    key_set_free(&places);
     // Joined runs may differ in which names they set at all.
-    for (size_t k = 0; k < count && part <= PART_AXES && fewest < json_object_size(names); k++) {
+    for (size_t k = 0; k < count && part <= PART_AXES; k++) {
         const json_t *values = result_part(results[k], part);
-        if (json_object_size(values) == json_object_size(names))
-            continue;
-        json_object_foreach(firsts, name, value)
-        {
-            if (!json_object_get(values, name))
-                json_object_set_new(names, name, json_true());
-        }
+        for (size_t n = 0; n < names.count && json_object_size(values) != names.count; n++)
+            names.items[n].varies |= !json_object_get(values, names.items[n].text);
     }
-    json_decref(firsts);
     return names;
+}
+
+void figure_common(Text *text, Result *const *group, size_t count, Part part, const Names *all)
+{
+    const Names names = results_names(group, count, part);
+    for (size_t k = 0; k < names.count; k++)
+        if (!names.items[k].varies && names_vary(all, names.items[k].text))
+            text_printf(text, " %s=%s", names.items[k].text, figure_value(names.items[k].first).text);
+    free(names.items);
 }
 
 double result_peak_share(const Run *run, const Result *result)

@@ -23,18 +23,32 @@ typedef struct {
 } TimeUnit;
 TimeUnit figure_time_unit(double shortest_us);
 
-// Appends "name=value name=value": all pairs, or with `chosen`, those whose name it maps to `wanted`.
-void figure_pairs(Text *text, const json_t *values, const json_t *chosen, bool wanted);
-
 // Appends "0, 2-5, 9" for an array of ascending whole numbers.
 void figure_ranges(Text *text, const json_t *numbers);
 
 typedef enum { PART_CASE, PART_AXES, PART_METRICS, PART_EXTRA } Part;
 json_t *result_part(const Result *result, Part part);
 
-// The names of that part's plain values over some results, in order of first appearance, each mapped to
-// whether it varies among them.
-json_t *results_names(Result *const *results, size_t count, Part part);
+typedef struct {
+    const char *text; // points into a result
+    const json_t *first;
+    bool varies;
+} Name;
+
+typedef struct {
+    Name *items; // the caller frees it
+    size_t count;
+} Names;
+
+// The names of that part's plain values over some results, in order of first appearance.
+Names results_names(Result *const *results, size_t count, Part part);
+bool names_vary(const Names *names, const char *name); // false for one that is not among them
+
+// Appends "name=value name=value": all pairs, or with `names`, those that vary or those that do not.
+void figure_pairs(Text *text, const json_t *values, const Names *names, bool varying);
+
+// Appends " name=value" for each value that sets a group apart: it varies among `all`, and not in the group.
+void figure_common(Text *text, Result *const *group, size_t count, Part part, const Names *all);
 
 // Its bandwidth over the device's peak; 0 where that has no meaning.
 double result_peak_share(const Run *run, const Result *result);

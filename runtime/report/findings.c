@@ -6,8 +6,18 @@
 #include "runtime/store/rank.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_CASES = 4 }; // with more, one finding gives their range
+
+const VerdictFlag verdict_flags[] = {
+    {FLAG_DIFFERENT_ANSWER, "different-answer",
+     "Such a variant computes something else than the first of its case, and is never a winner; if that is "
+     "meant, "
+     "make that axis a case."},
+    {FLAG_WEAK_CHECK, "weak-check", "Zeros, or the buffers as they began, would pass the check as well."},
+    {0},
+};
 
 void findings_add(json_t *findings, const char *kind, Text *text, json_t *fields)
 {
@@ -46,27 +56,22 @@ static json_t *speed_fields(const Run *run, const Result *result)
 // The axis values that the first `some` results share, and the rest do not all have.
 static void append_shared(Text *text, const char *lead, Result *const *results, size_t some, size_t count)
 {
-    json_t *among_all = results_names(results, count, PART_AXES), *varies;
-    json_t *among_some = results_names(results, some, PART_AXES);
-    const char *name;
-    json_object_foreach(among_some, name, varies)
-    {
-        if (json_is_true(varies) || !data_flag(among_all, name))
-            continue;
-        text_printf(text, "%s %s=%s", lead, name, figure_value(json_object_get(results[0]->axes, name)).text);
-        lead = "";
-    }
-    json_decref(among_all);
-    json_decref(among_some);
+    const Names all = results_names(results, count, PART_AXES);
+    Text shared = {0};
+    figure_common(&shared, results, some, PART_AXES, &all);
+    if (shared.length)
+        text_printf(text, "%s%s", lead, shared.data);
+    text_free(&shared);
+    free(all.items);
 }
 
-static void add_best(json_t *findings, const Run *run, size_t first, const json_t *case_names)
+static void add_best(json_t *findings, const Run *run, size_t first, const Names *case_names)
 {
     Result *const *results = run->results + first;
     const size_t size = run_case_end(run, first) - first;
     size_t count = 0, ties = 0;
     Result **tied = memory_new(size + 1, sizeof(Result *)); // those first, then the others
-    for (; count < size && rank_timed(results[count]) && results[count]->status == results[0]->status;
+    for (; count < size && rank_contends(results[count]) && results[count]->status == results[0]->status;
          count++)
         ties += results[count]->tied;
     for (size_t k = 0, front = 0, back = ties; k < count; k++)
@@ -105,12 +110,12 @@ static double merit(const Result *result)
     return result->bytes ? result_gbps(result) : 1 / (ns > 0 ? ns : result->time_us);
 }
 
-static void add_range(json_t *findings, const Run *run, const json_t *case_names, bool contested)
+static void add_range(json_t *findings, const Run *run, const Names *case_names, bool contested)
 {
     const Result *ends[2] = {NULL, NULL};
     for (size_t first = 0; first < run->count; first = run_case_end(run, first)) {
         const Result *best = run->results[first];
-        if (!rank_timed(best))
+        if (!rank_contends(best))
             continue;
         ends[0] = !ends[0] || merit(best) > merit(ends[0]) ? best : ends[0];
         ends[1] = !ends[1] || merit(best) < merit(ends[1]) ? best : ends[1];
@@ -151,10 +156,10 @@ static void add_cautions(json_t *findings, const Run *run, size_t cases)
         for (size_t first = 0; first < run->count; first = run_case_end(run, first)) {
             const Result *best = run->results[first];
             unsigned flags = best->flags;
-            if (flags &
-                FLAG_FITS_CACHE) // which explains a speed above the peak, and is the point of a latency study
+            // That explains a speed above the peak, and is the point of a study of latency.
+            if (flags & FLAG_FITS_CACHE)
                 flags &= best->bytes ? ~(unsigned)FLAG_ABOVE_PEAK : ~(unsigned)FLAG_FITS_CACHE;
-            count += rank_timed(best) &&
+            count += rank_contends(best) &&
                      (cautions[c].flag ? flags & cautions[c].flag : best->status == STATUS_UNCHECKED);
         }
         if (!count)
@@ -169,24 +174,57 @@ static void add_cautions(json_t *findings, const Run *run, size_t cases)
     }
 }
 
+static void add_flagged(json_t *findings, const Run *run, const VerdictFlag *flag)
+{
+    Result **flagged = memory_new(run->count + 1, sizeof(Result *));
+    size_t count = 0;
+    for (size_t k = 0; k < run->count; k++)
+        if (run->results[k]->flags & flag->flag)
+            flagged[count++] = run->results[k];
+    Text text = {0}, common = {0};
+    for (Part part = PART_CASE; count && part <= PART_AXES; part++) {
+        const Names all = results_names(run->results, run->count, part);
+        figure_common(&common, flagged, count, part, &all);
+        free(all.items);
+    }
+    if (count) {
+        const char *reason = flagged[0]->reason;
+        text_printf(&text, "%s variant%s flagged %s", figure_count((double)count).text,
+                    count > 1 ? "s are" : " is", flag->name);
+        if (common.length)
+            text_printf(&text, ", %swith%s", count > 1 ? "all " : "", common.data);
+        text_printf(&text, ". %s", flag->meaning);
+        if (reason)
+            text_printf(&text, " In %.8s: %.*s", flagged[0]->id, (int)strcspn(reason, "\n"), reason);
+        findings_add(findings, "flagged", &text,
+                     json_pack("{s:s, s:I, s:o}", "flag", flag->name, "variants", (json_int_t)count, "id",
+                               data_new_string(flagged[0]->id)));
+    }
+    text_free(&common);
+    free(flagged);
+}
+
 json_t *findings_of(const Run *run)
 {
-    json_t *findings = json_array(), *case_names = results_names(run->results, run->count, PART_CASE);
+    json_t *findings = json_array();
+    const Names case_names = results_names(run->results, run->count, PART_CASE);
     size_t cases = 0;
     for (size_t first = 0; first < run->count; first = run_case_end(run, first))
-        cases += rank_timed(run->results[first]);
+        cases += rank_contends(run->results[first]);
     size_t timed = 0;
     for (size_t k = 0; k < run->count; k++)
-        timed += rank_timed(run->results[k]);
+        timed += rank_contends(run->results[k]);
     const bool ranged = cases > MOST_CASES || (cases > 1 && timed == cases);
     if (ranged)
-        add_range(findings, run, case_names, timed > cases);
+        add_range(findings, run, &case_names, timed > cases);
     for (size_t first = 0; first < run->count && !ranged; first = run_case_end(run, first))
-        if (rank_timed(run->results[first]))
-            add_best(findings, run, first, case_names);
-    json_decref(case_names);
+        if (rank_contends(run->results[first]))
+            add_best(findings, run, first, &case_names);
+    free(case_names.items);
     findings_add_axes(findings, run);
     add_cautions(findings, run, cases);
+    for (const VerdictFlag *flag = verdict_flags; flag->name; flag++)
+        add_flagged(findings, run, flag);
     return findings;
 }
 

@@ -3,8 +3,15 @@
 
 #include "runtime/store/result.h"
 
-// An array of objects, each with a `kind`, a `text` and its figures; docs/reports.md lists them. It is empty
-// for a run without times. The run must be ranked.
+// The flags that qualify a variant's verdict, and not its time.
+typedef struct {
+    unsigned flag;
+    const char *name, *meaning;
+} VerdictFlag;
+extern const VerdictFlag verdict_flags[]; // ends with a NULL name
+
+// An array of objects, each with a `kind`, a `text` and its figures; docs/reports.md lists them. A run
+// without times has only those about flagged variants. The run must be ranked.
 json_t *findings_of(const Run *run);
 
 // Puts them in each run's `extra` as `findings`, where there are any.

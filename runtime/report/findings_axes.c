@@ -150,7 +150,7 @@ static void add_interactions(json_t *findings, const Design *design, const Effec
     size_t total = 0;
     for (size_t a = 0; a < MIN(count, MOST_INTERACTING) && effects[a].kind >= EFFECT_STEADY; a++) {
         for (size_t b = 0; b < a; b++) {
-            // An axis is the subject, where one of the two is a case.
+            // The sentence is about the axis, where one of the two is a case.
             const bool swap = design->factors[effects[b].factor].of_case;
             total += interaction_of(design, effects[swap ? a : b].factor, effects[swap ? b : a].factor,
                                     &found[total]);

@@ -2,6 +2,7 @@
 
 #include "gen/base/embedded.h"
 #include "gen/base/file.h"
+#include "gen/base/key_set.h"
 #include "gen/base/memory.h"
 #include "runtime/report/figures.h"
 #include "runtime/report/formats.h"
@@ -15,7 +16,7 @@ enum { SOURCE_LIMIT_BYTES = 1 << 20, SOURCES_BUDGET_BYTES = 6 << 20 };
 
 // Variants share nearly all of their lines, so each line is kept once and a source is a list of numbers.
 typedef struct {
-    json_t *numbers; // of lines, by their text
+    KeySet numbers; // of lines, by their text
     json_t *lines;
     size_t spent_bytes;
 } Sources;
@@ -39,14 +40,12 @@ static void add_source(Sources *sources, json_t *files, const char *folder, cons
     Error ignored; // the page says which sources it lacks
     if (path && file_read_text(path, SOURCE_LIMIT_BYTES, &text, &ignored)) {
         for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
-            if (!json_object_get(sources->numbers, line)) {
-                json_object_set_new_nocheck(sources->numbers, line,
-                                            json_integer((json_int_t)json_array_size(sources->lines)));
+            size_t number;
+            if (key_set_add(&sources->numbers, line, &number)) {
                 json_array_append_new(sources->lines, data_new_string(line));
                 sources->spent_bytes += strlen(line) + 3;
             }
-            text_printf(&list, "%s%lld", list.length ? " " : "",
-                        (long long)data_integer(sources->numbers, line));
+            text_printf(&list, "%s%zu", list.length ? " " : "", number);
         }
         sources->spent_bytes += list.length;
         json_object_set_new(files, relative, json_string(list.data));
@@ -85,7 +84,7 @@ static json_t *gather_sources(Sources *sources, const Run *run, const char *fold
 
 static void write_data(FILE *file, const Runs *runs, char *const *folders, const char *chosen)
 {
-    Sources sources = {json_object(), json_array(), 0};
+    Sources sources = {.lines = json_array()};
     json_t *files = json_array();
     for (size_t k = 0; k < runs->count; k++)
         json_array_append_new(files, gather_sources(&sources, runs->runs[k], folders[k], chosen,
@@ -101,7 +100,7 @@ static void write_data(FILE *file, const Runs *runs, char *const *folders, const
         fclose(escaped);
     }
     json_decref(rest);
-    json_decref(sources.numbers);
+    key_set_free(&sources.numbers);
 }
 
 // In page.html, {{NAME}} stands for the title, the data, or a file beside it.

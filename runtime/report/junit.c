@@ -1,6 +1,7 @@
 #include "runtime/report/formats.h"
 
 #include "gen/base/memory.h"
+#include "runtime/report/findings.h"
 
 #include <string.h>
 
@@ -27,7 +28,7 @@ static void write_attribute(FILE *file, const char *name, const char *value)
     fputc('"', file);
 }
 
-// A variant that trips one of `build`'s gates keeps its status, and fails here.
+// A variant that trips a gate keeps its status, and fails here.
 static bool fails(const Result *result)
 {
     return result_failed(result) || *data_string(result->extra, "gate");
@@ -49,6 +50,35 @@ static void write_outcome(FILE *file, const Result *result)
     free(first_line);
 }
 
+static void write_remarks(FILE *file, const Result *result)
+{
+    Text text = {0};
+    if (result->status == STATUS_UNCHECKED)
+        text_append(&text, "\nunchecked: the spec gives nothing to check against");
+    for (const VerdictFlag *flag = verdict_flags; flag->name; flag++)
+        if (result->flags & flag->flag)
+            text_printf(&text, "\n%s: %s", flag->name, flag->meaning);
+    if (text.length && result->reason)
+        text_printf(&text, "\n%s", result->reason);
+    if (text.length) {
+        fputs("<system-out>", file);
+        markup_write_text(file, text.data + 1);
+        fputs("</system-out>", file);
+    }
+    text_free(&text);
+}
+
+// Without this, a sweep that was stopped would be a suite in which all passed.
+static void write_unfinished(FILE *file, const char *suite)
+{
+    fputs("    <testcase", file);
+    write_attribute(file, "classname", suite);
+    fputs(" name=\"the remaining variants\"><failure type=\"unfinished\" message=\"the sweep ended before "
+          "them\"/>"
+          "</testcase>\n",
+          file);
+}
+
 static void write_case(FILE *file, const char *suite, const Result *result)
 {
     char *values = data_pairs(result->case_values), *axes = data_pairs(result->axes);
@@ -60,8 +90,7 @@ static void write_case(FILE *file, const char *suite, const Result *result)
     fprintf(file, " time=\"%.6f\">", result->time_us * 1e-6);
     if (result->status == STATUS_SKIPPED || fails(result))
         write_outcome(file, result);
-    else if (result->status == STATUS_UNCHECKED)
-        fputs("<system-out>unchecked: the spec gives nothing to check against</system-out>", file);
+    write_remarks(file, result);
     fputs("</testcase>\n", file);
     free(values);
     free(axes);
@@ -72,7 +101,8 @@ static void write_counts(FILE *file, Run *const *runs, size_t count, bool with_s
 {
     size_t tests = 0, failures = 0, skipped = 0;
     for (size_t r = 0; r < count; r++) {
-        tests += runs[r]->count;
+        tests += runs[r]->count + !runs[r]->complete;
+        failures += !runs[r]->complete;
         for (size_t k = 0; k < runs[r]->count; k++) {
             const Result *result = runs[r]->results[k];
             failures += fails(result);
@@ -95,6 +125,8 @@ void junit_write(FILE *file, const Runs *runs)
         write_counts(file, &runs->runs[r], 1, true);
         for (size_t k = 0; k < run->count; k++)
             write_case(file, suite, run->results[k]);
+        if (!run->complete)
+            write_unfinished(file, suite);
         fputs("  </testsuite>\n", file);
         free(suite);
     }

@@ -1,7 +1,7 @@
 #include "runtime/report/rows.h"
 
 #include "gen/base/memory.h"
-#include "runtime/report/figures.h"
+#include "runtime/report/findings.h"
 #include "runtime/store/rank.h"
 #include "runtime/store/record.h"
 
@@ -14,7 +14,7 @@ typedef struct {
     Grid *grid;
     const Printer *printer;
     const Run *run;
-    json_t *names[PART_EXTRA]; // of cases, axes and metrics: whether each varies
+    Names names[PART_EXTRA]; // of cases, axes and metrics
     TimeUnit unit;
     const Result *base; // what ratios refer to
     double longest_bar;
@@ -23,13 +23,12 @@ typedef struct {
 } Table;
 
 // Such a run is about its metrics; a time in nanoseconds is the likeliest answer among them.
-static const char *choose_measure(const Result *result, json_t *metrics)
+static const char *choose_measure(const Result *result, const Names *metrics)
 {
-    if (!result || result->bytes || !json_object_size(metrics))
+    if (!result || result->bytes || !metrics->count)
         return NULL;
-    const char *name =
-        json_object_get(metrics, "ns") ? "ns" : json_object_iter_key(json_object_iter(metrics));
-    return data_flag(metrics, name) && data_number(result->metrics, name) > 0 ? name : NULL;
+    const char *name = json_object_get(result->metrics, "ns") ? "ns" : metrics->items[0].text;
+    return names_vary(metrics, name) && data_number(result->metrics, name) > 0 ? name : NULL;
 }
 
 static double size_of(const Table *table, const Result *result)
@@ -52,7 +51,7 @@ static Table table_new(const Printer *printer, const Run *run, Result *const *ro
         table.base = table.base ? table.base : rows[k];
         shortest_us = fmin(shortest_us, rows[k]->time_us);
     }
-    table.measure = choose_measure(table.base, table.names[PART_METRICS]);
+    table.measure = choose_measure(table.base, &table.names[PART_METRICS]);
     for (size_t k = 0; k < count; k++)
         table.longest_bar = fmax(table.longest_bar, rank_timed(rows[k]) ? size_of(&table, rows[k]) : 0);
     table.unit = figure_time_unit(shortest_us);
@@ -63,21 +62,23 @@ static void table_end(Table *table)
 {
     grid_print(table->grid, table->printer);
     for (Part part = PART_CASE; part < PART_EXTRA; part++)
-        json_decref(table->names[part]);
+        free(table->names[part].items);
 }
 
-// A cell for each name that varies.
+void rows_add_values(Grid *grid, const Result *result, Part part, const Names *names)
+{
+    for (size_t k = 0; k < names->count; k++) {
+        const char *name = names->items[k].text;
+        const json_t *value = json_object_get(result ? result_part(result, part) : NULL, name);
+        if (names->items[k].varies)
+            grid_cell(grid, name, json_is_string(value) ? ALIGN_LEFT : ALIGN_RIGHT, "%s",
+                      part == PART_METRICS ? figure_metric(name, value).text : figure_value(value).text);
+    }
+}
+
 static void add_values(const Table *table, const Result *result, Part part)
 {
-    const char *name;
-    json_t *varies;
-    json_object_foreach(table->names[part], name, varies)
-    {
-        const json_t *value = json_object_get(result ? result_part(result, part) : NULL, name);
-        const Figure figure = part == PART_METRICS ? figure_metric(name, value) : figure_value(value);
-        if (json_is_true(varies))
-            grid_cell(table->grid, name, json_is_string(value) ? ALIGN_LEFT : ALIGN_RIGHT, "%s", figure.text);
-    }
+    rows_add_values(table->grid, result, part, &table->names[part]);
 }
 
 static void add_cell_if(const Table *table, bool known, const char *heading, Figure figure)
@@ -123,20 +124,25 @@ static void add_resources(const Table *table, const Result *result)
     }
 }
 
-// The flags in `common` are said once, above the table.
-static void add_notes(const Table *table, const Result *result, unsigned common)
+void rows_add_notes(Grid *grid, const Result *result, bool with_status, unsigned common)
 {
     Text notes = {0};
-    text_append(&notes, "");
-    if (result->status == STATUS_UNCHECKED || result->status >= STATUS_SKIPPED ||
-        (table->statuses && !table->base))
-        text_printf(&notes, " %s", status_name(result->status));
+    text_printf(&notes, "%s%s", with_status ? " " : "", with_status ? status_name(result->status) : "");
     json_t *flags = record_flags(result->flags & ~common);
     for (size_t k = 0; k < json_array_size(flags); k++)
         text_printf(&notes, " %s", json_string_value(json_array_get(flags, k)));
     json_decref(flags);
-    grid_cell(table->grid, "notes", ALIGN_LEFT, "%s", notes.data + (notes.length > 0));
+    grid_cell(grid, "notes", ALIGN_LEFT, "%s", notes.data + (notes.length > 0));
     text_free(&notes);
+}
+
+// The flags in `common` are said once, above the table.
+static void add_notes(const Table *table, const Result *result, unsigned common)
+{
+    rows_add_notes(table->grid, result,
+                   result->status == STATUS_UNCHECKED || result->status >= STATUS_SKIPPED ||
+                       (table->statuses && !table->base),
+                   common);
 }
 
 static Tone tone_of(const Result *result)
@@ -145,7 +151,8 @@ static Tone tone_of(const Result *result)
         return TONE_BAD;
     if (result->status == STATUS_SKIPPED)
         return TONE_FAINT;
-    return result->status == STATUS_UNCHECKED ? TONE_WARNING : TONE_PLAIN;
+    const bool flagged = result->flags & (FLAG_DIFFERENT_ANSWER | FLAG_WEAK_CHECK);
+    return flagged || result->status == STATUS_UNCHECKED ? TONE_WARNING : TONE_PLAIN;
 }
 
 // One line with what all rows share, so that the columns are only what differs.
@@ -157,24 +164,18 @@ static unsigned print_common(const Table *table, Result *const *rows, size_t cou
         flags &= rank_timed(rows[k]) ? rows[k]->flags : ~0U;
     for (Part part = with_case ? PART_CASE : PART_AXES; part <= PART_AXES; part++) {
         Text pairs = {0};
-        figure_pairs(&pairs, result_part(rows[0], part), table->names[part], false);
+        figure_pairs(&pairs, result_part(rows[0], part), &table->names[part], false);
         text_printf(&line, "%s%s", pairs.length ? " " : "", pairs.data);
         text_free(&pairs);
     }
     if (line.length)
         printer_line(table->printer, TONE_FAINT, "  with%s", line.data);
     text_free(&line);
-    const char *name;
-    json_t *varies, *names = record_flags(flags);
-    json_object_foreach(table->names[PART_METRICS], name, varies)
-    {
-        size_t k = 0;
-        while (k + 1 < count && !json_object_get(rows[k]->metrics, name))
-            k++;
-        if (!json_is_true(varies))
-            text_printf(&line, ", %s %s", name,
-                        figure_metric(name, json_object_get(rows[k]->metrics, name)).text);
-    }
+    const Names *metrics = &table->names[PART_METRICS];
+    for (const Name *name = metrics->items; name < metrics->items + metrics->count; name++)
+        if (!name->varies)
+            text_printf(&line, ", %s %s", name->text, figure_metric(name->text, name->first).text);
+    json_t *names = record_flags(flags);
     for (size_t k = 0; k < json_array_size(names); k++)
         text_printf(&line, ", all flagged %s", json_string_value(json_array_get(names, k)));
     if (line.length)
@@ -186,18 +187,18 @@ static unsigned print_common(const Table *table, Result *const *rows, size_t cou
 
 static void add_variant(const Table *table, const Result *result, size_t rank, size_t ties, unsigned common)
 {
-    const bool timed = rank_timed(result), tied = result->tied && ties > 1;
+    const bool ranked = rank_contends(result), tied = result->tied && ties > 1;
     grid_row(table->grid, result->tied && result->status == STATUS_OK ? TONE_GOOD : tone_of(result));
-    add_cell_if(table, timed, "#", figure_count((double)rank));
+    add_cell_if(table, ranked, "#", figure_count((double)rank));
     grid_cell(table->grid, "id", ALIGN_LEFT, "%.*s", SHORT_ID, result->id);
     add_values(table, result, PART_AXES);
     add_values(table, result, PART_METRICS);
     add_speed(table, result);
     Figure ratio = {"tied"};
-    if (timed && table->base && !tied)
+    if (ranked && table->base && !tied)
         ratio =
             result == table->base ? (Figure){"best"} : figure_ratio(result->time_us / table->base->time_us);
-    add_cell_if(table, timed && ties > 0, "vs best", ratio);
+    add_cell_if(table, ranked && ties > 0, "vs best", ratio);
     add_resources(table, result);
     add_notes(table, result, common);
 }
@@ -255,18 +256,24 @@ static void add_tally(const Table *table, Result *const *results, size_t count)
     }
     for (Status status = STATUS_OK; status < STATUS_COUNT; status++)
         add_cell_if(table, tally[status] > 0, status_name(status), figure_count((double)tally[status]));
+    for (const VerdictFlag *flag = verdict_flags; flag->name; flag++) {
+        size_t flagged = 0;
+        for (size_t k = 0; k < count; k++)
+            flagged += (results[k]->flags & flag->flag) != 0;
+        add_cell_if(table, flagged > 0, flag->name, figure_count((double)flagged));
+    }
 }
 
 static void add_case(const Table *table, const Result *best, size_t first, unsigned common)
 {
-    const bool timed = rank_timed(best) && table->base;
+    const bool timed = rank_contends(best) && table->base;
     grid_row(table->grid, tone_of(best));
     add_values(table, best, PART_CASE);
     if (table->base)
         add_values(table, timed ? best : NULL, PART_AXES);
     add_values(table, best, PART_METRICS);
     if (table->base && !table->measure)
-        add_speed(table, best);
+        add_speed(table, timed ? best : &(Result){0});
     else if (timed)
         grid_bar(table->grid, size_of(table, best) / table->longest_bar);
     const double base = timed ? size_of(table, table->base) : 0;
@@ -291,7 +298,7 @@ void rows_print_cases(const Printer *printer, const Run *run)
     }
     Table table = table_new(printer, run, bests, count);
     if (!table.base) { // nothing was ranked, so no variant stands for its case
-        json_decref(table.names[PART_AXES]);
+        free(table.names[PART_AXES].items);
         table.names[PART_AXES] = results_names(run->results, run->count, PART_AXES);
     }
     printer_blank(printer);

@@ -49,12 +49,14 @@ static json_t *entry_of(const Run *run, const Result *result)
         json_array_append_new(runtimes, milliseconds(result->samples_us[k]));
     if (rank_timed(result) && !json_array_size(runtimes))
         json_array_append_new(runtimes, milliseconds(result->time_us));
-    return json_pack("{s:s, s:o, s:{s:o}, s:s, s:i, s:o, s:[s], s:{s:s, s:o, s:s}}", "timestamp",
+    // Other tools must not take a different answer for a winner. Like them, T4 calls right what is unchecked.
+    const Status status = result->flags & FLAG_DIFFERENT_ANSWER ? STATUS_WRONG : result->status;
+    return json_pack("{s:s, s:o, s:{s:o}, s:s, s:i, s:o, s:[s], s:{s:s, s:o, s:s, s:o}}", "timestamp",
                      data_string(run->provenance, "started"), "configuration", configuration, "times",
-                     "runtimes", runtimes, "invalidity", invalidity[result->status], "correctness",
-                     (int)(result->status == STATUS_OK), "measurements", measurements_of(result),
-                     "objectives", "time", "heddle", "id", result->id, "spec", data_new_string(run->spec),
-                     "status", status_name(result->status));
+                     "runtimes", runtimes, "invalidity", invalidity[status], "correctness",
+                     (int)(status <= STATUS_UNCHECKED), "measurements", measurements_of(result), "objectives",
+                     "time", "heddle", "id", result->id, "spec", data_new_string(run->spec), "status",
+                     status_name(result->status), "flags", record_flags(result->flags));
 }
 
 void t4_write(FILE *file, const Runs *runs)

@@ -175,7 +175,7 @@ static void print_findings(const Printer *printer, const Run *run)
     }
     for (size_t k = 0; k < json_array_size(findings); k++) {
         const json_t *finding = json_array_get(findings, k);
-        const bool caution = string_equal(data_string(finding, "kind"), "caution");
+        const bool caution = json_object_get(finding, "flag") != NULL;
         printer_item(printer, caution ? TONE_WARNING : TONE_PLAIN, data_string(finding, "text"));
     }
     json_decref(findings);

@@ -10,7 +10,7 @@ enum {
     VALUES_AN_AXIS = 24, // of a longer axis, a neighbourhood has a sample
 };
 
-// How many standard deviations of doubt count as promise.
+// How many standard deviations count as promise.
 #define DARING 3.5F
 
 typedef struct {
@@ -155,9 +155,9 @@ static size_t forecast_best(Batcher *batcher, size_t first, size_t end, Forecast
     Glance *glances = memory_new(count, sizeof *glances);
     for (size_t k = 0; k < count; k++) {
         Point point = point_set_at(&batcher->candidates, first + k);
-        float mean, doubt;
-        model_glance(batcher->model, &point, &mean, &doubt);
-        glances[k] = (Glance){mean + DARING * doubt, (uint32_t)(first + k)};
+        float mean, stddev;
+        model_glance(batcher->model, &point, &mean, &stddev);
+        glances[k] = (Glance){mean + DARING * stddev, (uint32_t)(first + k)};
     }
     qsort(glances, count, sizeof *glances, compare_glances);
     count = MIN(count, most);
@@ -173,7 +173,7 @@ static Forecast *most_hopeful(Batcher *batcher, Forecast *forecasts, size_t coun
 {
     for (Forecast *forecast = forecasts; forecast < forecasts + count; forecast++) {
         model_refresh(batcher->model, forecast);
-        if ((!best || forecast->mean + DARING * forecast->doubt > best->mean + DARING * best->doubt) &&
+        if ((!best || forecast->mean + DARING * forecast->stddev > best->mean + DARING * best->stddev) &&
             point_set_find(&batcher->supply->taken, &forecast->point) == POINT_ABSENT)
             best = forecast;
     }

@@ -1,7 +1,7 @@
 #include "runtime/search/likeness.h"
 
 #include "gen/base/memory.h"
-#include "runtime/search/lanes.h"
+#include "runtime/search/vectors.h"
 
 #include <string.h>
 
@@ -115,7 +115,7 @@ void likeness_to_held(Likeness *likeness, const Point *point, float *row)
         if (a == 0)
             memcpy(row, factors, count * sizeof *row);
         else
-            lanes_multiply(row, row, factors, count);
+            vectors_multiply(row, row, factors, count);
         for (size_t k = count; a == 0 && k % 8; k++)
             row[k] = 0;
     }

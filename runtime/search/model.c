@@ -1,7 +1,7 @@
 #include "runtime/search/model.h"
 
 #include "gen/base/memory.h"
-#include "runtime/search/lanes.h"
+#include "runtime/search/vectors.h"
 
 #include <string.h>
 
@@ -69,7 +69,7 @@ static void project(const Model *model, const float *likeness, size_t count, flo
 {
     memset(projection, 0, sizeof(Row));
     for (size_t i = 0; i < count; i++)
-        projection[i] = lanes_dot(model->rows[i], likeness, i + 1);
+        projection[i] = vectors_dot(model->rows[i], likeness, i + 1);
 }
 
 // Builds the inverse of L a row at a time.
@@ -85,11 +85,11 @@ static void factorize(Model *model)
         Row near, projection;
         likeness_to_held(likeness, &model->points[i], near);
         project(model, near, i, projection);
-        float left = variance_alone(model) - lanes_dot(projection, projection, i);
+        float left = variance_alone(model) - vectors_dot(projection, projection, i);
         float inverse = 1 / sqrtf(fmaxf(left, expf(model->noise.value)));
         memset(model->rows[i], 0, sizeof(Row));
         for (size_t j = 0; j < i; j++)
-            lanes_add_scaled(model->rows[i], model->rows[j], -inverse * projection[j], 0, j + 1);
+            vectors_add_scaled(model->rows[i], model->rows[j], -inverse * projection[j], 0, j + 1);
         model->rows[i][i] = inverse;
         likeness_hold(likeness, &model->points[i]);
     }
@@ -106,12 +106,12 @@ static void solve(Model *model, const float *merits)
     }
     project(model, ones, count, flat);
     project(model, padded, count, residual);
-    model->level = lanes_dot(flat, residual, count) / lanes_dot(flat, flat, count);
-    lanes_add_scaled(residual, flat, -model->level, 0, count);
-    model->scale = sqrtf(fmaxf(lanes_dot(residual, residual, count) / (float)count, 1e-6F));
+    model->level = vectors_dot(flat, residual, count) / vectors_dot(flat, flat, count);
+    vectors_add_scaled(residual, flat, -model->level, 0, count);
+    model->scale = sqrtf(fmaxf(vectors_dot(residual, residual, count) / (float)count, 1e-6F));
     memset(model->pull, 0, sizeof(Row));
     for (size_t i = 0; i < count; i++)
-        lanes_add_scaled(model->pull, model->rows[i], residual[i], 0, i + 1);
+        vectors_add_scaled(model->pull, model->rows[i], residual[i], 0, i + 1);
 }
 
 // `slope` is that of the log likelihood; a broad prior holds the value near the usual one while little is
@@ -133,12 +133,12 @@ static void step_weights(Model *model)
     for (size_t i = 0; i < model->known; i++) {
         // Row i of twice the slope by K, as far as the diagonal; then times K.
         Row slope = {0}, near;
-        lanes_add_scaled(slope, model->pull, model->pull[i] / (model->scale * model->scale), 0, i + 1);
+        vectors_add_scaled(slope, model->pull, model->pull[i] / (model->scale * model->scale), 0, i + 1);
         for (size_t k = i; k < model->known; k++)
-            lanes_add_scaled(slope, model->rows[k], -model->rows[k][i], 0, i + 1);
+            vectors_add_scaled(slope, model->rows[k], -model->rows[k][i], 0, i + 1);
         noise_slope += slope[i] / 2;
         likeness_to_held(likeness, &model->points[i], near);
-        lanes_multiply(slope, slope, near, i);
+        vectors_multiply(slope, slope, near, i);
         for (size_t a = 0; a < likeness->axis_count; a++) {
             const LikenessAxis *axis = &likeness->axes[a];
             float sums[DIFFERENCE_KINDS] = {0}, differences[DIFFERENCE_KINDS];
@@ -169,28 +169,29 @@ void model_fit(Model *model, const Point *points, const float *merits, size_t co
     }
 }
 
-// The doubt shrinks with the likeness to the nearest known points, for which a high norm stands in.
-void model_glance(Model *model, const Point *point, float *mean, float *doubt)
+// The standard deviation shrinks with the likeness to the nearest known points, for which a high norm stands
+// in.
+void model_glance(Model *model, const Point *point, float *mean, float *stddev)
 {
     Row near;
     likeness_to_held(&model->likeness, point, near);
-    *mean = model->level + lanes_dot(near, model->pull, model->known);
+    *mean = model->level + vectors_dot(near, model->pull, model->known);
     for (size_t k = 0; k < 2; k++)
-        lanes_multiply(near, near, near, model->known);
-    float nearest = sqrtf(sqrtf(lanes_dot(near, near, model->known)));
-    *doubt = model->scale * sqrtf(0.6F / (1 + 4 * nearest * nearest));
+        vectors_multiply(near, near, near, model->known);
+    float nearest = sqrtf(sqrtf(vectors_dot(near, near, model->known)));
+    *stddev = model->scale * sqrtf(0.6F / (1 + 4 * nearest * nearest));
 }
 
 void model_refresh(const Model *model, Forecast *forecast)
 {
     for (size_t i = forecast->seen; i < model->count; i++) {
         float near = likeness_between(&model->likeness, &forecast->point, &model->points[i]);
-        float part = (near - lanes_dot(model->rows[i], forecast->projection, i)) / model->rows[i][i];
+        float part = (near - vectors_dot(model->rows[i], forecast->projection, i)) / model->rows[i][i];
         forecast->projection[i] = part;
         forecast->variance -= part * part;
     }
     forecast->seen = model->count;
-    forecast->doubt = model->scale * sqrtf(fmaxf(forecast->variance, 0));
+    forecast->stddev = model->scale * sqrtf(fmaxf(forecast->variance, 0));
 }
 
 void model_forecast(Model *model, const Point *point, Forecast *forecast)
@@ -198,9 +199,9 @@ void model_forecast(Model *model, const Point *point, Forecast *forecast)
     Row near;
     likeness_to_held(&model->likeness, point, near);
     forecast->point = *point;
-    forecast->mean = model->level + lanes_dot(near, model->pull, model->known);
+    forecast->mean = model->level + vectors_dot(near, model->pull, model->known);
     project(model, near, model->known, forecast->projection);
-    forecast->variance = 1 - lanes_dot(forecast->projection, forecast->projection, model->known);
+    forecast->variance = 1 - vectors_dot(forecast->projection, forecast->projection, model->known);
     forecast->seen = model->known;
     model_refresh(model, forecast);
 }

@@ -1,5 +1,5 @@
 // A Gaussian process over the points of one case: from the merits of some, a forecast for any other, with its
-// doubt. The weight of each axis is fitted, so the model learns which axes matter.
+// standard deviation. The weight of each axis is fitted, so the model learns which axes matter.
 #pragma once
 
 #include "runtime/search/likeness.h"
@@ -10,9 +10,9 @@ typedef struct Model Model;
 
 typedef struct {
     Point point;
-    float mean, doubt; // of its merit; the doubt is a standard deviation
+    float mean, stddev; // of its merit
 
-    // The rest is the model's, to bring the doubt up to date as points become pending.
+    // The rest is the model's, to bring `stddev` up to date as points become pending.
     float variance;
     size_t seen;
     float projection[MODEL_POINTS];
@@ -25,8 +25,8 @@ void model_free(Model *model);
 // Replaces what is known, and moves the weights `steps` steps toward those that explain it best.
 void model_fit(Model *model, const Point *points, const float *merits, size_t count, size_t steps);
 
-// A quick forecast: the same mean as the full one, and a rough doubt.
-void model_glance(Model *model, const Point *point, float *mean, float *doubt);
+// A quick forecast: the same mean as the full one, and a rough `stddev`.
+void model_glance(Model *model, const Point *point, float *mean, float *stddev);
 
 void model_forecast(Model *model, const Point *point, Forecast *forecast);
 

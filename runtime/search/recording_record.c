@@ -190,8 +190,12 @@ Result *recording_from_t4(json_t *record, double file_unit_us, Error *error)
         set_time(result, json_object_get(time, "value"),
                  json_object_get(json_object_get(record, "times"), "runtimes"),
                  unit_us > 0 ? unit_us : file_unit_us);
-    if (result->time_us > 0 && (json_is_false(correctness) ||
-                                (json_is_number(correctness) && json_number_value(correctness) == 0))) {
+    // Some of Heddle's own files have a `correctness` of 0 for what is only unchecked.
+    if (result->time_us > 0 &&
+        string_equal(data_string(json_object_get(record, "heddle"), "status"), "unchecked")) {
+        result->status = STATUS_UNCHECKED;
+    } else if (result->time_us > 0 && (json_is_false(correctness) || (json_is_number(correctness) &&
+                                                                      json_number_value(correctness) == 0))) {
         result->time_us = result->interval_us[0] = result->interval_us[1] = 0;
         set_failure(result, "correctness 0");
     }

@@ -18,8 +18,7 @@ typedef struct {
 
 static double time_of(const Result *result)
 {
-    bool passed = result->status == STATUS_OK || result->status == STATUS_UNCHECKED;
-    return passed && result->time_us > 0 ? result->time_us : NAN;
+    return rank_contends(result) ? result->time_us : NAN;
 }
 
 static size_t result_index(const Replay *replay, size_t place)

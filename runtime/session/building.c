@@ -102,10 +102,38 @@ static void write_manifest(FILE *file, const void *content)
     free(copies);
 }
 
+// An architecture may lack what a spec needs, and a spec of copies has no kernel. But a spec whose kernels
+// are skipped for every architecture has not been put to any test.
+static bool builds_nowhere(const Runs *runs, const char *spec)
+{
+    bool any = false;
+    for (size_t r = 0; r < runs->count; r++) {
+        for (size_t k = 0; string_equal(runs->runs[r]->spec, spec) && k < runs->runs[r]->count; k++) {
+            if (runs->runs[r]->results[k]->status != STATUS_SKIPPED)
+                return false;
+            any |= runs->runs[r]->results[k]->cause != CAUSE_NO_KERNEL;
+        }
+    }
+    return any;
+}
+
+static void refuse_unbuilt(Build *build)
+{
+    for (size_t r = 0; r < build->runs.count; r++) {
+        Run *run = build->runs.runs[r];
+        if (!run->count || !builds_nowhere(&build->runs, run->spec))
+            continue;
+        result_set_extra(run->results[0], "gate",
+                         json_string("every variant was skipped, so nothing was built"));
+        build->verdict.offenders++;
+    }
+}
+
 static bool conclude(const BuildRequest *request, const Runs *baseline, Build *build, Error *error)
 {
     build->verdict =
         gates_apply(&(Gates){request->max_registers, request->max_spill_bytes, baseline}, &build->runs);
+    refuse_unbuilt(build);
     if (baseline && !build->verdict.compared)
         return error_set(error, ERROR_USAGE,
                          "%s has none of these variants for these architectures, so it can guard nothing",

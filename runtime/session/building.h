@@ -22,5 +22,5 @@ bool build_specs(const Environment *environment, const Selection *selection, con
                  const Strings *names, Build *build, Error *error);
 void build_free(Build *build);
 
-// Whether every variant passed, and each run built one. As with verdict_of_runs, the message may be empty.
+// Whether no variant failed or tripped a gate. The error has no message: the results say what is wrong.
 bool build_passed(const Build *build, Error *error);

@@ -96,8 +96,9 @@ static bool judge_run(Demand demand, const Run *run, Error *error)
         return refuse_skipped(run, 0, run->count, error);
     for (size_t first = 0, end; first < run->count; first = end) {
         end = run_case_end(run, first);
-        ok &= !case_failed(run, first, end, demand);
-        if (demand >= DEMAND_EVERY_CASE && whole_cases && all_skipped(run, first, end))
+        const bool failed = case_failed(run, first, end, demand);
+        ok &= !failed;
+        if ((failed || (demand >= DEMAND_EVERY_CASE && whole_cases)) && all_skipped(run, first, end))
             ok = refuse_skipped(run, first, end, error);
     }
     return ok;

@@ -1,8 +1,8 @@
-// Walks the two outer levels of a document and hands Jansson one variant at a time: as one tree, 100,000
-// variants would take several times the memory of their results.
 #include "runtime/store/document.h"
 
 #include "gen/base/file.h"
+#include "gen/base/json_reader.h"
+#include "gen/base/key_set.h"
 #include "gen/base/memory.h"
 #include "runtime/store/rank.h"
 #include "runtime/store/record.h"
@@ -13,131 +13,73 @@
 #define DOCUMENT_LIMIT_BYTES ((size_t)2 << 30)
 
 typedef struct {
-    const char *at, *end, *spec;
-    Error *error;
+    const char *spec;
     Runs *runs;
     bool has_format, has_runs;
     json_t *shared;
     json_t *head; // the fields of the run being read
     Run *body;    // its results
-    json_t *ids;  // and theirs
-} Reader;
+    KeySet ids;   // and theirs
+} Document;
 
-static bool take(Reader *reader, char mark)
+static bool read_variant(JsonReader *reader, const char *name, void *context)
 {
-    while (reader->at < reader->end && *reader->at && strchr(" \t\r\n", *reader->at))
-        reader->at++;
-    const bool found = reader->at < reader->end && *reader->at == mark;
-    reader->at += found;
-    return found;
-}
-
-static bool expect(Reader *reader, char mark)
-{
-    if (take(reader, mark))
-        return true;
-    if (reader->at == reader->end)
-        return error_set(reader->error, ERROR_USAGE, "the file ends too soon");
-    return error_set(reader->error, ERROR_USAGE, "'%c' expected; this is not the JSON that --json writes",
-                     mark);
-}
-
-static json_t *read_value(Reader *reader)
-{
-    json_error_t failure = {0};
-    const size_t left = (size_t)(reader->end - reader->at);
-    json_t *value = json_loadb(reader->at, left, JSON_DISABLE_EOF_CHECK | JSON_DECODE_ANY, &failure);
-    reader->at += MIN(left, (size_t)MAX(failure.position, 0));
-    if (!value)
-        error_set(reader->error, ERROR_USAGE, "%s", failure.text);
-    return value;
-}
-
-static bool read_array(Reader *reader, bool (*element)(Reader *))
-{
-    if (!expect(reader, '['))
-        return false;
-    if (take(reader, ']'))
-        return true;
-    do {
-        if (!element(reader))
-            return false;
-    } while (take(reader, ','));
-    return expect(reader, ']');
-}
-
-static bool read_object(Reader *reader, bool (*field)(Reader *, const char *name))
-{
-    if (!expect(reader, '{'))
-        return false;
-    if (take(reader, '}'))
-        return true;
-    do {
-        if (!expect(reader, '"'))
-            return false;
-        reader->at--;
-        json_t *name = read_value(reader);
-        const bool ok = name && expect(reader, ':') && field(reader, json_string_value(name));
-        json_decref(name);
-        if (!ok)
-            return false;
-    } while (take(reader, ','));
-    return expect(reader, '}');
-}
-
-static bool read_variant(Reader *reader)
-{
-    json_t *record = read_value(reader);
-    Result *result = record ? record_to_result(record, reader->shared, reader->error) : NULL;
+    (void)name;
+    Document *document = context;
+    json_t *record = json_reader_value(reader);
+    Result *result = record ? record_to_result(record, document->shared, reader->error) : NULL;
     json_decref(record);
     if (!result)
         return false;
-    run_add(reader->body, result);
-    if (json_object_get(reader->ids, result->id))
-        return error_set(reader->error, ERROR_USAGE, "variant %s appears twice in one run", result->id);
-    json_object_set_new(reader->ids, result->id, json_true());
-    return true;
+    run_add(document->body, result);
+    return key_set_add(&document->ids, result->id, NULL) ||
+           error_set(reader->error, ERROR_USAGE, "variant %s appears twice in one run", result->id);
 }
 
-static bool read_run_field(Reader *reader, const char *name)
+static bool read_run_field(JsonReader *reader, const char *name, void *context)
 {
+    Document *document = context;
     if (string_equal(name, "variants"))
-        return read_array(reader, read_variant);
-    return json_object_set_new(reader->head, name, read_value(reader)) == 0;
+        return json_reader_array(reader, read_variant, document);
+    return json_object_set_new(document->head, name, json_reader_value(reader)) == 0;
 }
 
-static bool read_run(Reader *reader)
+static bool read_run(JsonReader *reader, const char *name, void *context)
 {
-    reader->head = json_object();
-    reader->ids = json_object();
-    reader->body = run_new("", "");
-    Run *run = read_object(reader, read_run_field) ? record_to_run(reader->head, reader->error) : NULL;
+    (void)name;
+    Document *document = context;
+    document->head = json_object();
+    Run *body = document->body = run_new("", "");
+    Run *run = json_reader_object(reader, read_run_field, document)
+                   ? record_to_run(document->head, reader->error)
+                   : NULL;
     const bool ok = run != NULL;
-    if (run && (!reader->spec || string_equal(reader->spec, run->spec))) {
-        for (size_t k = 0; k < reader->body->count; k++)
-            run_add(run, reader->body->results[k]);
-        reader->body->count = 0;
+    if (run && (!document->spec || string_equal(document->spec, run->spec))) {
+        for (size_t k = 0; k < body->count; k++)
+            run_add(run, body->results[k]);
+        body->count = 0;
         run_rank(run);
-        runs_add(reader->runs, run);
+        runs_add(document->runs, run);
     } else {
         run_free(run);
     }
-    run_free(reader->body);
-    json_decref(reader->head);
-    json_decref(reader->ids);
+    run_free(body);
+    json_decref(document->head);
+    key_set_free(&document->ids);
     return ok;
 }
 
-static bool read_document_field(Reader *reader, const char *name)
+static bool read_document_field(JsonReader *reader, const char *name, void *context)
 {
+    Document *document = context;
     if (string_equal(name, "runs")) {
-        reader->has_runs = true;
-        return read_array(reader, read_run);
+        document->has_runs = true;
+        return json_reader_array(reader, read_run, document);
     }
-    json_t *value = read_value(reader);
+    json_t *value = json_reader_value(reader);
     bool ok = value != NULL;
     if (ok && string_equal(name, "format")) {
-        reader->has_format = json_number_value(value) == 1;
+        document->has_format = json_number_value(value) == 1;
         if (json_number_value(value) > 1)
             ok = error_set(reader->error, ERROR_USAGE,
                            "format %g is from a newer Heddle; this one reads format 1",
@@ -157,21 +99,17 @@ bool document_parse(const char *bytes, size_t length, const char *name, const ch
                          name);
     if (string_equal((char[]){bytes[0], bytes[length > 1], '\0'}, "\x1F\x8B"))
         return error_set(error, ERROR_USAGE, "%s is compressed; gunzip it first", name);
-    Reader reader = {.at = bytes, .end = bytes + length, .spec = spec, .error = error, .runs = runs};
-    reader.shared = json_object();
-    if (length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0)
-        reader.at += 3;
-    bool ok = read_object(&reader, read_document_field);
-    json_decref(reader.shared);
-    if (ok && (take(&reader, '{') || reader.at < reader.end))
+    JsonReader reader = json_reader_new(bytes, length, false, error);
+    Document document = {.spec = spec, .runs = runs, .shared = json_object()};
+    bool ok = json_reader_peek(&reader) == '{'
+                  ? json_reader_object(&reader, read_document_field, &document)
+                  : error_set(error, ERROR_USAGE, "'{' expected; this is not the JSON that --json writes");
+    json_decref(document.shared);
+    if (ok && (json_reader_peek(&reader) || reader.at < reader.end))
         ok = error_set(error, ERROR_USAGE, "text follows the end of the document");
-    if (!ok) {
-        size_t line = 1;
-        for (const char *c = bytes; c < reader.at; c++)
-            line += *c == '\n';
-        return error_prefix(error, "%s:%zu", name, line);
-    }
-    return (reader.has_format && reader.has_runs) ||
+    if (!ok)
+        return json_reader_locate(&reader, name);
+    return (document.has_format && document.has_runs) ||
            error_set(error, ERROR_USAGE,
                      "%s lacks `\"format\": 1` or `runs`; it is not the JSON that --json writes", name);
 }

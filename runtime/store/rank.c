@@ -1,14 +1,17 @@
 #include "runtime/store/rank.h"
 
+#include "gen/base/key_set.h"
 #include "gen/base/memory.h"
 
 #include <math.h>
 #include <string.h>
 
+typedef enum { TIER_CHECKED, TIER_UNCHECKED, TIER_OTHER_ANSWER, TIER_UNTIMED } Tier;
+
 typedef struct {
     Result *result;
     size_t case_number, place;
-    int tier; // 0: checked and timed; 1: unchecked and timed; 2: the rest
+    Tier tier;
 } Entry;
 
 static bool same_case(const Result *a, const Result *b)
@@ -16,12 +19,18 @@ static bool same_case(const Result *a, const Result *b)
     return a->case_values == b->case_values || json_equal(a->case_values, b->case_values);
 }
 
-static size_t number_case(json_t *numbers, const json_t *values)
+static size_t number_case(KeySet *cases, const json_t *values)
 {
-    const Hash hash = data_hash(values);
-    if (!json_object_get(numbers, hash.hex))
-        json_object_set_new(numbers, hash.hex, json_integer((json_int_t)json_object_size(numbers)));
-    return (size_t)data_integer(numbers, hash.hex);
+    size_t number;
+    key_set_add(cases, data_hash(values).hex, &number);
+    return number;
+}
+
+static Tier tier_of(const Result *result)
+{
+    if (!rank_contends(result))
+        return rank_timed(result) ? TIER_OTHER_ANSWER : TIER_UNTIMED;
+    return result->status == STATUS_OK ? TIER_CHECKED : TIER_UNCHECKED;
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -30,27 +39,29 @@ static int compare_entries(const void *left, const void *right)
     if (a->case_number != b->case_number)
         return a->case_number < b->case_number ? -1 : 1;
     if (a->tier != b->tier)
-        return a->tier - b->tier;
-    if (a->tier < 2 && a->result->time_us != b->result->time_us)
+        return a->tier < b->tier ? -1 : 1;
+    if (a->tier != TIER_UNTIMED && a->result->time_us != b->result->time_us)
         return a->result->time_us < b->result->time_us ? -1 : 1;
     // Equal times must give one winner however the results were stored or joined.
     const int by_sharing = (*a->result->same_as != '\0') - (*b->result->same_as != '\0');
-    const int order = a->tier == 2 ? 0 : by_sharing ? by_sharing : strcmp(a->result->id, b->result->id);
+    const int order = a->tier == TIER_UNTIMED ? 0
+                      : by_sharing            ? by_sharing
+                                              : strcmp(a->result->id, b->result->id);
     return order ? order : a->place < b->place ? -1 : 1;
 }
 
 void run_rank(Run *run)
 {
     Entry *entries = memory_new(run->count + 1, sizeof *entries);
-    json_t *numbers = json_object();
+    KeySet cases = {0};
     for (size_t k = 0; k < run->count; k++) {
         Result *result = run->results[k];
         const bool repeat = k > 0 && same_case(result, run->results[k - 1]);
         entries[k] = (Entry){
             .result = result,
-            .case_number = repeat ? entries[k - 1].case_number : number_case(numbers, result->case_values),
+            .case_number = repeat ? entries[k - 1].case_number : number_case(&cases, result->case_values),
             .place = k,
-            .tier = rank_timed(result) ? result->status == STATUS_UNCHECKED : 2,
+            .tier = tier_of(result),
         };
     }
     qsort(entries, run->count, sizeof *entries, compare_entries);
@@ -59,11 +70,11 @@ void run_rank(Run *run)
         const Entry *entry = &entries[k];
         if (entry->case_number != best->case_number)
             best = entry;
-        entry->result->tied =
-            entry->tier < 2 && entry->tier == best->tier && rank_indistinct(entry->result, best->result);
+        entry->result->tied = rank_contends(entry->result) && entry->tier == best->tier &&
+                              rank_indistinct(entry->result, best->result);
         run->results[k] = entry->result;
     }
-    json_decref(numbers);
+    key_set_free(&cases);
     free(entries);
 }
 
@@ -84,6 +95,11 @@ size_t run_case_end(const Run *run, size_t first)
 bool rank_timed(const Result *result)
 {
     return result->status <= STATUS_UNCHECKED && result->time_us > 0;
+}
+
+bool rank_contends(const Result *result)
+{
+    return rank_timed(result) && !(result->flags & FLAG_DIFFERENT_ANSWER);
 }
 
 double rank_low_us(const Result *result)

@@ -7,8 +7,8 @@
 #define RANK_RESOLUTION 0.005
 
 // Orders the results by case, in order of first appearance, and within a case: checked variants from the
-// fastest, then unchecked ones, then the rest as they stood. Sets `tied` on each case's best variant and on
-// those of its status that cannot be told from it.
+// fastest, then unchecked ones, then those with a different answer, then the rest as they stood. Sets `tied`
+// on each case's best variant and on those of its status that cannot be told from it.
 void run_rank(Run *run);
 
 // In a ranked run, the index past the last result with the case of results[first].
@@ -17,8 +17,11 @@ size_t run_case_end(const Run *run, size_t first);
 // Whether two times cannot be told apart: their intervals overlap, or they are within the resolution.
 bool rank_indistinct(const Result *a, const Result *b);
 
-// Whether a result takes part in a ranking: it is `ok` or `unchecked`, and has a time.
+// Whether a result is `ok` or `unchecked`, and has a time.
 bool rank_timed(const Result *result);
+
+// Whether it may also win: it gives its case's answer.
+bool rank_contends(const Result *result);
 
 // The ends of a time's interval; the time itself where there is none.
 double rank_low_us(const Result *result);

@@ -189,12 +189,12 @@ def heddle(*arguments: Any) -> Json:
 
 def hold(contest: Contest, sets: Sequence[str], device: Device, sheet: Sheet, out: Path) -> None:
     chosen = {text.split("=")[0]: text for text in [*contest.sets, *sets]}
-    subject = [contest.spec, *(f"--set={text}" for text in chosen.values())]
-    run = heddle("run", *subject, "--out", out, "--json", "-")["runs"][0]
+    selection = [contest.spec, *(f"--set={text}" for text in chosen.values())]
+    run = heddle("run", *selection, "--out", out, "--json", "-")["runs"][0]
     winner = min((v for v in run["variants"] if v["status"] == "ok"), key=lambda v: v["time_us"])
-    subject += ["--id", winner["id"], "--arch", run["arch"]]
-    built = heddle("build", *subject, "--out", out, "--json", "-")["runs"][0]["variants"][0]
-    plan = heddle("gen", *subject, "--emit", "plan")
+    selection += ["--id", winner["id"], "--arch", run["arch"]]
+    built = heddle("build", *selection, "--out", out, "--json", "-")["runs"][0]["variants"][0]
+    plan = heddle("gen", *selection, "--emit", "plan")
     with buffers_of(device, plan) as addresses:
         theirs = functools.partial(device, *contest.call(addresses | scalars_of(plan)))
         sides: list[Callable[[], None]] = [operation(device, plan, built, out, addresses), theirs]

@@ -103,7 +103,7 @@ def test_a_file_cut_anywhere_gives_its_whole_records(heddle):
 
 
 def test_failures_in_every_spelling(heddle):
-    fates = [
+    outcomes = [
         ({"time": "CompilationFailedConfig"}, "compile-error"),
         ({"time": "InvalidConfig"}, "skipped"),
         ({"__error__": "CompilationFailedConfig"}, "compile-error"),
@@ -115,9 +115,9 @@ def test_failures_in_every_spelling(heddle):
         ({"time": 2, "GB/s": math.inf, "note": "NaN }", "cycles": 10**30}, "ok"),
         ({"times": [1, 3]}, "ok"),
     ]
-    records = [{**CONFIGURATIONS[0], "block": k, "mode": [1, 2], **fields} for k, (fields, _) in enumerate(fates)]
+    records = [{**CONFIGURATIONS[0], "block": k, "mode": [1, 2], **fields} for k, (fields, _) in enumerate(outcomes)]
     variants = asked(heddle, heddle.write("cache.json", cache(records)))
-    assert [(status, time) for _, status, time in variants] == [(fate, 2000 * (fate == "ok")) for _, fate in fates]
+    assert [(status, time) for _, status, time in variants] == [(each, 2000 * (each == "ok")) for _, each in outcomes]
 
 
 def test_a_few_records_of_a_huge_space_in_two_cases(heddle):

@@ -150,13 +150,13 @@ def test_csv_has_a_column_for_each_name(heddle):
 
 
 def test_t4_has_the_fields_that_its_schema_requires(heddle):
-    fates = {"ok": "correct", "wrong": "correctness", "crashed": "runtime", "timeout": "timeout"}
-    fates |= {"compile-error": "compile", "skipped": "constraints"}
-    variants = [made.variant({"k": k}, 1500 if k == "ok" else None, {"n": 8}, status=k) for k in fates]
+    outcomes = {"ok": "correct", "wrong": "correctness", "crashed": "runtime", "timeout": "timeout"}
+    outcomes |= {"compile-error": "compile", "skipped": "constraints"}
+    variants = [made.variant({"k": k}, 1500 if k == "ok" else None, {"n": 8}, status=k) for k in outcomes]
     made.store(heddle.folder / "out", made.run(variants))
     t4 = json.loads(heddle("report", "--t4", "-").stdout)
     assert (t4["schema_version"], t4["metadata"]["timeunit"]) == ("1.0.0", "milliseconds")
-    assert {entry["configuration"]["k"]: entry["invalidity"] for entry in t4["results"]} == fates
+    assert {entry["configuration"]["k"]: entry["invalidity"] for entry in t4["results"]} == outcomes
     assert [entry["correctness"] for entry in t4["results"]] == [1, 0, 0, 0, 0, 0]
     first = t4["results"][0]
     assert first["times"] == {"runtimes": [1.5] * 31} and first["configuration"] == {"n": 8, "k": "ok"}

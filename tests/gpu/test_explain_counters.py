@@ -66,7 +66,7 @@ def spec_text(template, rows, cases, fields):
       cases = {{ {dimensions(cases)} }}, axes = {{ {dimensions(name for name in rows[0] if name not in cases)} }} }}"""
 
 
-class Study:
+class Contest:
     """Some specs, and for each of their variants its grid and what sets it apart."""
 
     def __init__(self, heddle):
@@ -155,30 +155,30 @@ def figure_pairs(variant, counted, each_byte_once):
 
 
 @pytest.fixture
-def study(heddle, gpu):
+def contest(heddle, gpu):
     if gpu["backend"] != "cuda" or not shutil.which("ncu"):
         pytest.skip("needs an NVIDIA GPU and ncu")
-    return Study(heddle)
+    return Contest(heddle)
 
 
-def test_sectors_agree_with_the_counters(study, capsys):
-    study.add_maps(GLOBAL_MAPS)
-    study.compare(SECTOR_METRICS, capsys)
+def test_sectors_agree_with_the_counters(contest, capsys):
+    contest.add_maps(GLOBAL_MAPS)
+    contest.compare(SECTOR_METRICS, capsys)
 
 
-def test_bank_conflicts_agree_with_the_counters(study, capsys):
-    study.add_maps(SHARED_MAPS)
-    study.add(
+def test_bank_conflicts_agree_with_the_counters(contest, capsys):
+    contest.add_maps(SHARED_MAPS)
+    contest.add(
         "transpose",
         TRANSPOSES,
         lambda choice, grid: {**choice, "rows": 32 * grid, "columns": 32},
         ["rows", "columns"],
         'args = { output("b", "f32"), input("a", "f32") },',
     )
-    study.add(
+    contest.add(
         "banks",
         BANKS,
         lambda choice, grid: {**choice, "n": BLOCK * grid, "block": BLOCK, "reads": 32},
         ["n", "type", "stride", "reads"],
     )
-    study.compare(SECTOR_METRICS + WAVEFRONTS + SHARED_REQUESTS, capsys)
+    contest.compare(SECTOR_METRICS + WAVEFRONTS + SHARED_REQUESTS, capsys)

@@ -82,7 +82,7 @@ def test_sweep_is_checked_and_timed(through_hip, gpu):
 
 
 @pytest.mark.gpu
-def test_casualties_do_not_stop_the_sweep(through_hip):
+def test_failed_variants_do_not_stop_the_sweep(through_hip):
     variants = through_hip.variants("run", own_spec(through_hip), "--backend", "hip", status=1)
     right, wrong, faulty, too_large, last = sorted(variants, key=lambda variant: variant["axes"]["MODE"])
     assert [variant["status"] for variant in [right, wrong, faulty, last]] == ["ok", "wrong", "crashed", "ok"]

@@ -114,6 +114,9 @@ function bestOf(variants, measure) {
 }
 
 const isTimed = (variant) => variant.time_us > 0 && ["ok", "unchecked"].includes(variant.status);
+const isFlagged = (variant, flag) => variant.flags?.includes(flag) ?? false;
+const isQualified = (variant) => isFlagged(variant, "different-answer") || isFlagged(variant, "weak-check");
+const contends = (variant) => isTimed(variant) && !isFlagged(variant, "different-answer");
 const isFailed = (variant) => ["wrong", "crashed", "timeout", "compile-error"].includes(variant.status);
 
 // Leaves out a case name whose value follows from another's, such as a size that is chosen for each stride.
@@ -134,7 +137,7 @@ function viewOf(run) {
   for (const members of cases.values()) {
     const ties = members.filter((variant) => variant.tied).length;
     members.forEach((variant, k) => {
-      if (isTimed(variant)) standing.set(variant, { rank: k + 1, ties, ratio: variant.time_us / members[0].time_us });
+      if (contends(variant)) standing.set(variant, { rank: k + 1, ties, ratio: variant.time_us / members[0].time_us });
     });
   }
   const measure = measureOf([...standing.keys()]);

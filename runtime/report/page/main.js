@@ -32,7 +32,7 @@ function overview({ run, variants, cases }) {
 
 function findingsSection({ run }) {
   const findings = run.findings ?? [];
-  const styles = { best: "lead", tie: "lead", range: "lead", caution: "warn" };
+  const styles = { best: "lead", tie: "lead", range: "lead", caution: "warn", flagged: "warn" };
   const items = findings.map((finding) => element("li", { class: styles[finding.kind] }, finding.text));
   const effects = findings.filter((finding) => finding.kind === "effect");
   const longest = most(effects.map((effect) => Math.log(effect.ratio)));

@@ -72,10 +72,11 @@ function cellText(column, variant) {
 }
 
 function tableRow(view, columns, variant, longest) {
-  const tone = isFailed(variant) ? "bad" : { skipped: "faint", unchecked: "unchecked" }[variant.status];
+  const plain = isQualified(variant) ? "unchecked" : { skipped: "faint", unchecked: "unchecked" }[variant.status];
+  const tone = isFailed(variant) ? "bad" : plain;
   const wins = view.contested && variant.tied && variant.status === "ok";
   const styles = [tone, wins && "tied", variant === view.chosen && "chosen"];
-  const share = isTimed(variant) ? (view.measure.of(variant) ?? 0) / longest : 0;
+  const share = contends(variant) ? (view.measure.of(variant) ?? 0) / longest : 0;
   return element(
     "tr",
     { class: styles.filter(Boolean).join(" "), title: variant.reason, ...chooses(view, variant) },

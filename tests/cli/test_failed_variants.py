@@ -8,7 +8,7 @@ from own_kernels import RIGHT, by_mode, processes_in, twice
 SPIN = "for (long long start = clock64(); clock64() - start < 40000000000ll;) {}"
 
 
-def test_every_casualty_gets_its_status_and_the_rest_are_measured(heddle, backend):
+def test_every_failed_variant_gets_its_status_and_the_rest_are_measured(heddle, backend):
     bodies = {
         RIGHT: ("ok", None),
         "this is not C++;": ("compile-error", "compile"),
@@ -33,7 +33,7 @@ def test_every_casualty_gets_its_status_and_the_rest_are_measured(heddle, backen
     assert not processes_in(heddle.folder)
 
 
-def test_run_expects_casualties_unless_strict(heddle):
+def test_run_expects_failed_variants_unless_strict(heddle):
     spec = twice(heddle, [RIGHT, "__trap();"])
     heddle("run", spec, "--backend", "emu")
     heddle("run", spec, "--backend", "emu", "--strict", status=1)
