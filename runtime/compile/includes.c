@@ -44,7 +44,8 @@ static const char *option_value(const Strings *options, size_t *index, const cha
     return NULL;
 }
 
-static const char *const folder_flags[] = {"-I", "--include-path", "-isystem", "-iquote", NULL};
+static const char *const folder_flags[] = {"-I",      "--include-path", "-isystem", "--system-include",
+                                           "-iquote", "-idirafter",     NULL};
 static const char *const file_flags[] = {"-include", "--pre-include", "-imacros", NULL};
 
 static void add_option_values(Strings *values, const Strings *options, const char *const *flags)

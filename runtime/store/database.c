@@ -321,6 +321,8 @@ void database_close(Store *store)
 {
     sqlite3_finalize(store->put);
     sqlite3_finalize(store->find);
+    if (store->snapshot && store->database)
+        sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_close(store->database);
     snapshot_free(store->snapshot);
     free(store->turn);
@@ -338,5 +340,5 @@ bool store_recognize(const char *path)
     const bool read = file && fread(start, sizeof start, 1, file) == 1;
     if (file)
         fclose(file);
-    return read && memcmp(start, "SQLite format 3", sizeof start) == 0;
+    return read && memcmp(start, DATABASE_MAGIC, sizeof start) == 0;
 }

@@ -10,6 +10,8 @@
 
 enum { DATABASE_PATIENCE_S = 120 };
 
+#define DATABASE_MAGIC "SQLite format 3" // with its NUL, the start of every such file
+
 // The run that is being written.
 typedef struct {
     int64_t number;

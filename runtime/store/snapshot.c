@@ -156,6 +156,8 @@ static bool read_database(const char *path, size_t most_bytes, Text *contents, E
         const int code = file->pMethods->xRead(file, chunk, (int)bytes, (sqlite3_int64)at);
         ok = code == SQLITE_OK || code == SQLITE_IOERR_SHORT_READ;
         text_add(contents, chunk, bytes);
+        if (at == 0 && !string_equal(contents->data, DATABASE_MAGIC))
+            break; // some other file, which may be huge
         if (at == 0 && bytes == sizeof chunk && chunk[FORMAT_BYTE] != FORMAT_WITH_LOG)
             file->pMethods->xLock(file, SQLITE_LOCK_SHARED);
     }

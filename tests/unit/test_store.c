@@ -198,6 +198,55 @@ static void writers_share_a_new_store(void **state)
         assert_int_equal(count_stored(*state, specs[w]), 300);
 }
 
+// Gives all results one new time in each commit, with no locks, until it is killed.
+static void keep_rewriting(const char *folder, const char *journal_mode)
+{
+    char *path = path_join(folder, "results.db");
+    for (int time_us = 1;; time_us++) {
+        char *sql = string_format("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; "
+                                  "PRAGMA journal_mode = %s; PRAGMA cache_size = 1; "
+                                  "UPDATE results SET record = json_set(record, '$.time_us', %d)",
+                                  journal_mode, time_us);
+        sqlite3 *database = NULL;
+        sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE, "unix-none");
+        if (sqlite3_exec(database, sql, NULL, NULL, NULL) != SQLITE_OK)
+            _exit(1);
+        sqlite3_close(database);
+        free(sql);
+    }
+}
+
+static void a_reader_sees_whole_commits_without_locks(void **state)
+{
+    enum { RESULTS = 1000, READS = 40 };
+    Store *store = begin(*state, "copy");
+    for (int k = 0; k < RESULTS; k++)
+        assert_true(put_numbered(store, k, 1));
+    store_close(store);
+    static const char *const journal_modes[] = {"WAL", "DELETE"};
+    for (size_t mode = 0; mode < COUNT_OF(journal_modes); mode++) {
+        const pid_t child = fork();
+        if (child == 0)
+            keep_rewriting(*state, journal_modes[mode]);
+        bool whole = true;
+        double time_us = 0;
+        for (int changes = 0; whole && changes < READS;) {
+            Runs runs = {0};
+            store = store_open(*state, false, &error);
+            whole = store && store_load(store, NULL, &runs, &error) && runs.runs[0]->count == RESULTS &&
+                    runs.runs[0]->results[0]->time_us == runs.runs[0]->results[RESULTS - 1]->time_us &&
+                    waitpid(child, NULL, WNOHANG) == 0;
+            changes += whole && runs.runs[0]->results[0]->time_us != time_us;
+            time_us = whole ? runs.runs[0]->results[0]->time_us : 0;
+            runs_free(&runs);
+            store_close(store);
+        }
+        kill(child, SIGKILL);
+        waitpid(child, NULL, 0);
+        assert_true(whole);
+    }
+}
+
 // A limit on file size stands in for the full disk, which takes privileges to make.
 static void no_room_is_an_error_and_loses_nothing(void **state)
 {
@@ -289,6 +338,7 @@ int main(void)
         IN_A_FOLDER(a_later_put_replaces_and_finish_keeps_extra),
         IN_A_FOLDER(what_was_put_survives_a_kill),
         IN_A_FOLDER(writers_share_a_new_store),
+        IN_A_FOLDER(a_reader_sees_whole_commits_without_locks),
         IN_A_FOLDER(no_room_is_an_error_and_loses_nothing),
         IN_A_FOLDER(a_read_only_folder_is_readable),
         IN_A_FOLDER(a_newer_or_foreign_database_is_refused_untouched),
