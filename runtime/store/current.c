@@ -3,6 +3,10 @@
 #include "gen/base/memory.h"
 #include "runtime/store/history.h"
 
+// A commit of one result costs three times its record. On a shared file system it takes milliseconds, and a
+// reader needs a pause in which to copy the store.
+static const double local_commit_interval_s = 0.02, shared_commit_interval_s = 0.5;
+
 // Whether a file may hold `expect` or `metrics`. Any other acts through the plan, and so through a result's
 // key.
 static bool may_judge(const Dependency *dependency)
@@ -38,6 +42,7 @@ bool store_begin_current(Store *store, Spec *spec, Run *run, Error *error)
     if (ok) {
         run->provenance = run->provenance ? run->provenance : json_object();
         open->run = run;
+        open->commit_interval_s = store->turn ? shared_commit_interval_s : local_commit_interval_s;
         open->fingerprint = spec_fingerprint(spec);
         open->outdated = memory_new(history.count, sizeof *open->outdated);
         for (size_t k = 0; k < history.count; k++)

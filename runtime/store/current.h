@@ -11,6 +11,10 @@
 // store_finish.
 bool store_begin_current(Store *store, Spec *spec, Run *run, Error *error);
 
+// Results of a sweep that come in quick succession share a commit. This makes it once it is due, so call it
+// a few times a second.
+bool store_tick(Store *store, Error *error);
+
 // NULL if a stored result stands for a variant that the spec has just lowered; else what has changed, which
 // the caller frees. A result of the first release is held to its source alone.
 char *result_change(const Run *run, const Result *result, Spec *spec, const Variant *variant);

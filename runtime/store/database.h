@@ -19,7 +19,7 @@ typedef struct {
 
     struct Pending *pending; // put, and not yet committed
     size_t pending_count;
-    double committed_s;
+    double committed_s, commit_interval_s;
 
     // From store_begin_current to store_finish:
     const Run *run;

@@ -3,12 +3,10 @@
 
 #include "gen/base/clock.h"
 #include "gen/base/memory.h"
+#include "runtime/store/current.h"
 
 #include <string.h>
 #include <time.h>
-
-// On a shared file system a commit takes milliseconds, and a reader needs a pause in which to copy the store.
-static const double shared_commit_interval_s = 0.5;
 
 // A result as its row of the table will have it.
 typedef struct Pending {
@@ -142,7 +140,7 @@ bool store_begin(Store *store, const Run *run, Error *error)
 bool store_tick(Store *store, Error *error)
 {
     return !store->open.pending_count ||
-           (store->turn && clock_now_s() < store->open.committed_s + shared_commit_interval_s) ||
+           clock_now_s() < store->open.committed_s + store->open.commit_interval_s ||
            commit(store, NULL, error);
 }
 

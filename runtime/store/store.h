@@ -13,15 +13,11 @@ void store_close(Store *store); // takes NULL too
 // Whether `path` is a folder or an SQLite file, and so for store_open rather than a JSON reader.
 bool store_recognize(const char *path);
 
-// Starts a run from all but its results; the next three calls refer to it.
+// Starts a run from all but its results; the next two calls refer to it.
 bool store_begin(Store *store, const Run *run, Error *error);
 
-// Adds a result to the run, or replaces the one with its id. On a local disk it is committed at once. On a
-// shared file system, results that come in quick succession wait for store_tick.
+// Adds a result to the run, or replaces the one with its id, and commits it.
 bool store_put(Store *store, const Result *result, Error *error);
-
-// Commits what has waited long enough. Call it a few times a second.
-bool store_tick(Store *store, Error *error);
 
 // Brings all of the run but its results up to date: summary, `complete`, `extra`.
 bool store_finish(Store *store, const Run *run, Error *error);
