@@ -109,11 +109,11 @@ static void print_gaps(const Printer *printer, const Run *run)
     if (joined)
         printer_line(printer, TONE_FAINT, "Joined from %zu stored runs.", joined);
     if (stale)
-        printer_line(
-            printer, TONE_FAINT,
-            "Left out: %zu earlier run%s with another spec text, kernel source or compiler (heddle report "
-            "--history).",
-            stale, stale == 1 ? "" : "s");
+        printer_line(printer, TONE_FAINT,
+                     "Left out: %zu earlier run%s made from other files, or by another compiler or Heddle "
+                     "(heddle report "
+                     "--history).",
+                     stale, stale == 1 ? "" : "s");
 }
 
 static void print_hint(const Printer *printer, const Run *run, const TableOptions *options)

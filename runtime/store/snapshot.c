@@ -94,7 +94,7 @@ static int copy_control(sqlite3_file *file, int request, void *argument)
 static Text *part_named(sqlite3_vfs *vfs, const char *name)
 {
     size_t part = PARTS - 1;
-    while (!string_ends(name, suffixes[part]))
+    while (part > DATABASE && !string_ends(name, suffixes[part]))
         part--;
     return &((Snapshot *)vfs)->parts[part];
 }

@@ -29,7 +29,8 @@ FILES = {
     "b.bin": struct.pack("<8f", *range(2, 10)),
     "made.lua": """return { template = "double", cases = { axis("n", { 8 }) }, axes = { axis("PART", { "a", "b" }) },
       args = { output("y", "f32"), input("x", "f32") }, expect = { y = function(i, at) return 2 * at.x[i] end } }""",
-    "templates/double.lua": """return { parameters = { parameter("PART", nil, { layout = true }) }, plan = function(v, job)
+    "templates/double.lua": """return { parameters = { parameter("PART", nil, { layout = true }) },
+      plan = function(v, job)
       local unit = render(v.PART .. ".cu.in", { SLOT = slot_of(v.PART, 8, 1, v) })
       return { steps = { launch(unit, "hd_double", { grid = 1, block = 8, args = job.args }) } } end }""",
     "templates/a.cu.in": '$ need("extra")\n$ need("types")\n$ include("b.cu.in")\n',
