@@ -139,10 +139,10 @@ json_t *database_json(Store *store, sqlite3_stmt *row, int column, Error *error)
     return NULL;
 }
 
-Result *database_result(Store *store, sqlite3_stmt *row, json_t *shared, Error *error)
+Result *database_result(Store *store, sqlite3_stmt *row, ValuePool *pool, Error *error)
 {
     json_t *record = database_json(store, row, 0, error);
-    Result *result = record ? record_to_result(record, shared, error) : NULL;
+    Result *result = record ? record_to_result(record, pool, error) : NULL;
     if (record && !result)
         error_prefix(error, "%s is damaged", store->path);
     json_decref(record);

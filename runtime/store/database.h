@@ -67,4 +67,4 @@ sqlite3_stmt *database_prepare(Store *store, const char *sql, Error *error);
 bool database_step(Store *store, sqlite3_stmt *statement, Error *error);
 
 json_t *database_json(Store *store, sqlite3_stmt *row, int column, Error *error);
-Result *database_result(Store *store, sqlite3_stmt *row, json_t *shared, Error *error);
+Result *database_result(Store *store, sqlite3_stmt *row, ValuePool *pool, Error *error);

@@ -16,7 +16,7 @@ typedef struct {
     const char *spec;
     Runs *runs;
     bool has_format, has_runs;
-    json_t *shared;
+    ValuePool pool;
     json_t *head; // the fields of the run being read
     Run *body;    // its results
     KeySet ids;   // and theirs
@@ -27,7 +27,7 @@ static bool read_variant(JsonReader *reader, const char *name, void *context)
     (void)name;
     Document *document = context;
     json_t *record = json_reader_value(reader);
-    Result *result = record ? record_to_result(record, document->shared, reader->error) : NULL;
+    Result *result = record ? record_to_result(record, &document->pool, reader->error) : NULL;
     json_decref(record);
     if (!result)
         return false;
@@ -100,11 +100,11 @@ bool document_parse(const char *bytes, size_t length, const char *name, const ch
     if (string_equal((char[]){bytes[0], bytes[length > 1], '\0'}, "\x1F\x8B"))
         return error_set(error, ERROR_USAGE, "%s is compressed; gunzip it first", name);
     JsonReader reader = json_reader_new(bytes, length, false, error);
-    Document document = {.spec = spec, .runs = runs, .shared = json_object()};
+    Document document = {.spec = spec, .runs = runs};
     bool ok = json_reader_peek(&reader) == '{'
                   ? json_reader_object(&reader, read_document_field, &document)
                   : error_set(error, ERROR_USAGE, "'{' expected; this is not the JSON that --json writes");
-    json_decref(document.shared);
+    value_pool_free(&document.pool);
     if (ok && (json_reader_peek(&reader) || reader.at < reader.end))
         ok = error_set(error, ERROR_USAGE, "text follows the end of the document");
     if (!ok)

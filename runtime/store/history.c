@@ -44,14 +44,14 @@ static bool read_results(Store *store, int64_t number, Run *run, Error *error)
     if (!row)
         return false;
     sqlite3_bind_int64(row, 1, number);
-    json_t *shared = json_object();
+    ValuePool pool = {0};
     Result *result;
     int code;
-    while ((code = sqlite3_step(row)) == SQLITE_ROW && (result = database_result(store, row, shared, error)))
+    while ((code = sqlite3_step(row)) == SQLITE_ROW && (result = database_result(store, row, &pool, error)))
         run_add(run, result);
     if (code != SQLITE_DONE && code != SQLITE_ROW)
         database_fail(store, error);
-    json_decref(shared);
+    value_pool_free(&pool);
     sqlite3_finalize(row);
     return code == SQLITE_DONE;
 }

@@ -168,15 +168,25 @@ static json_t *other_fields(json_t *record, const char *const *known)
 }
 
 // The copy of `value` that all results refer to.
-static json_t *share(json_t *shared, const char *key, json_t *value)
+static json_t *share(ValuePool *pool, const char *key, json_t *value)
 {
-    json_t *held = json_object_get(shared, key);
-    if (!held)
-        json_object_set_nocheck(shared, key, value);
-    return held ? held : value;
+    size_t place;
+    if (key_set_add(&pool->keys, key, &place)) {
+        pool->values = memory_grow(pool->values, place, sizeof(json_t *));
+        pool->values[place] = json_incref(value);
+    }
+    return pool->values[place];
 }
 
-static void share_values(json_t *shared, json_t *object)
+void value_pool_free(ValuePool *pool)
+{
+    for (size_t k = 0; k < pool->keys.count; k++)
+        json_decref(pool->values[k]);
+    free(pool->values);
+    key_set_free(&pool->keys);
+}
+
+static void share_values(ValuePool *pool, json_t *object)
 {
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         json_t *value = json_object_iter_value(at);
@@ -187,7 +197,7 @@ static void share_values(json_t *shared, json_t *object)
             snprintf(key, sizeof key, "'%s", json_string_value(value));
         else
             continue;
-        json_object_iter_set(object, at, share(shared, key, value));
+        json_object_iter_set(object, at, share(pool, key, value));
     }
 }
 
@@ -233,7 +243,7 @@ static unsigned read_flags(const json_t *names)
     return flags;
 }
 
-Result *record_to_result(json_t *record, json_t *shared, Error *error)
+Result *record_to_result(json_t *record, ValuePool *pool, Error *error)
 {
     Result *result = result_new();
     if (!read_identity(record, result, error) || !read_time(record, result, error)) {
@@ -242,10 +252,10 @@ Result *record_to_result(json_t *record, json_t *shared, Error *error)
     }
     json_t *values = get_object(record, "case");
     values = values ? values : json_object();
-    result->case_values = json_incref(share(shared, data_hash(values).hex, values));
+    result->case_values = json_incref(share(pool, data_hash(values).hex, values));
     json_decref(values);
     result->axes = get_object(record, "axes");
-    share_values(shared, result->axes);
+    share_values(pool, result->axes);
     result_name_cause(result, data_string(record, "cause"));
     result->reason = get_text(record, "reason");
     result->checked_by = get_text(record, "checked_by");

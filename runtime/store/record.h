@@ -2,6 +2,7 @@
 // share. Fields that this release does not know pass through `extra`.
 #pragma once
 
+#include "gen/base/key_set.h"
 #include "runtime/store/result.h"
 
 // Flags for Jansson that print 0.1 as 0.1.
@@ -10,9 +11,16 @@
 json_t *record_of_result(const Result *result); // without its key and samples
 json_t *record_of_run(const Run *run);
 
-// `shared` is an object that the caller keeps while it reads a run. Through it equal cases and values are
-// held once, which is most of the memory of a large run.
-Result *record_to_result(json_t *record, json_t *shared, Error *error);
+// Through it equal cases and values are held once, which is most of the memory of a large run. It starts as
+// `ValuePool pool = {0}`, and may be freed before the results that were read through it.
+typedef struct {
+    KeySet keys;
+    json_t **values;
+} ValuePool;
+
+void value_pool_free(ValuePool *pool);
+
+Result *record_to_result(json_t *record, ValuePool *pool, Error *error);
 Run *record_to_run(json_t *record, Error *error);
 
 json_t *record_flags(unsigned flags); // their names, as an array

@@ -213,9 +213,9 @@ bool store_find(Store *store, const Hash *key, Result **found, Error *error)
            is_outdated(&store->open, (uint64_t)sqlite3_column_int64(store->find, 4))) {
     }
     if (code == SQLITE_ROW) {
-        json_t *shared = json_object();
-        *found = database_result(store, store->find, shared, error);
-        json_decref(shared);
+        ValuePool pool = {0};
+        *found = database_result(store, store->find, &pool, error);
+        value_pool_free(&pool);
     } else if (code != SQLITE_DONE) {
         database_fail(store, error);
     }
