@@ -3,10 +3,10 @@
 #include "gen/base/file.h"
 #include "gen/base/key_set.h"
 #include "gen/base/memory.h"
-#include "runtime/build/builder.h"
 #include "runtime/session/architectures.h"
 #include "runtime/session/devices.h"
 #include "runtime/store/document.h"
+#include "runtime/sweep/sweep.h"
 
 #include <string.h>
 
@@ -39,21 +39,27 @@ static bool check_specs(const Order *order, Error *error)
     return ok;
 }
 
-static bool add_run(const Order *order, const Vendor *vendor, Builder *builder, const char *name,
-                    const char *arch, Error *error)
+static bool add_run(const Order *order, const Vendor *vendor, const char *name, const char *arch,
+                    Error *error)
 {
     json_t *target = target_of_arch(order->environment, arch, error);
     Located chosen;
     Run *run = selection_open(order->environment, order->selection, name, target, &chosen, error)
                    ? selection_new_run(chosen.spec, arch, error)
                    : NULL;
-    const SearchOptions search = selection_search(order->selection, SEARCH_PAIRS);
+    const SweepSettings settings = {.spec = chosen.spec,
+                                    .pool = vendor->pool,
+                                    .backend = vendor->backend,
+                                    .out = order->environment->out,
+                                    .search = selection_search(order->selection, SEARCH_PAIRS),
+                                    .only = order->selection->id ? &chosen.point : NULL};
     if (run) {
         runs_add(order->runs, run);
-        run->extra = json_pack("{ss}", "compiler", compile_pool_about(vendor->pool, error)->version);
+        run_set_extra(run, "compiler", json_string(compile_pool_about(vendor->pool, error)->version));
     }
-    const bool ok = run && builder_add(builder, chosen.spec, &search,
-                                       order->selection->id ? &chosen.point : NULL, run, error);
+    const bool ok = run && compile_pool_target(vendor->pool, arch, error) && sweep_run(&settings, run, error);
+    if (ok)
+        notify_warnings(order->environment, run);
     spec_free(chosen.spec);
     json_decref(target);
     return ok;
@@ -61,13 +67,10 @@ static bool add_run(const Order *order, const Vendor *vendor, Builder *builder, 
 
 static bool build_for(const Order *order, const Vendor *vendor, Error *error)
 {
-    Builder *builder = builder_new(vendor->backend, vendor->pool, order->environment->out);
     bool ok = true;
     for (size_t a = 0; a < vendor->names.count && ok; a++)
         for (size_t s = 0; s < order->names->count && ok; s++)
-            ok = add_run(order, vendor, builder, order->names->items[s], vendor->names.items[a], error);
-    ok = ok && builder_finish(builder, error);
-    builder_free(builder);
+            ok = add_run(order, vendor, order->names->items[s], vendor->names.items[a], error);
     return ok;
 }
 

@@ -51,3 +51,11 @@ CompilePool *environment_pool(const Environment *environment, const Backend *bac
     free(cache);
     return pool;
 }
+
+void notify_warnings(const Environment *environment, const Run *run)
+{
+    Strings warnings = data_strings(run->extra, "warnings");
+    for (size_t k = 0; k < warnings.count; k++)
+        notify(environment, NOTICE_WARNING, "%s", warnings.items[k]);
+    strings_free(&warnings);
+}

@@ -51,3 +51,5 @@ Spec *environment_load_kernel(const Environment *environment, const SpecRequest 
 // Its cache is HEDDLE_CACHE, or `cache` under --out.
 CompilePool *environment_pool(const Environment *environment, const Backend *backend, bool reproducible,
                               Error *error);
+
+void notify_warnings(const Environment *environment, const Run *run); // those that its sweep left

@@ -70,6 +70,7 @@ static SweepSettings settings_for(const Session *session, const SweepRequest *re
     return (SweepSettings){
         .spec = spec,
         .pool = session->pool,
+        .backend = session->backend,
         .clients = group->clients,
         .client_count = group->count,
         .store = session->store,
@@ -84,7 +85,6 @@ static SweepSettings settings_for(const Session *session, const SweepRequest *re
         .no_share = request->no_share,
         .resume = request->resume,
         .once = session->purpose == PURPOSE_ONCE,
-        .interrupted = &interrupt_signal,
     };
 }
 
@@ -111,10 +111,7 @@ static bool sweep_watched(const Session *session, SweepSettings *settings, Run *
     const bool ok = sweep_run(settings, run, error);
     tell_progress(&watch, NULL);
     json_decref(settings->trace);
-    Strings warnings = data_strings(run->extra, "warnings");
-    for (size_t k = 0; k < warnings.count; k++)
-        notify(session->environment, NOTICE_WARNING, "%s", warnings.items[k]);
-    strings_free(&warnings);
+    notify_warnings(session->environment, run);
     return ok;
 }
 
@@ -137,13 +134,7 @@ static bool sweep_group(Session *session, const Selection *selection, SweepSetti
     runs_add(runs, run);
     run->device = json_incref(device);
     run->provenance = provenance(session, selection, &settings, compiler->version);
-    const bool ok = sweep_watched(session, &settings, run, error);
-    if (run->complete || !ok || interrupt_signal)
-        return ok;
-    // The pool still holds the units of the sweep that stopped early.
-    compile_pool_free(session->pool);
-    session->pool = environment_pool(session->environment, session->backend, false, error);
-    return session->pool != NULL;
+    return sweep_watched(session, &settings, run, error);
 }
 
 // The emulator is slow: says so of a large case, and takes a sample of what a template suggests.

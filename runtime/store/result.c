@@ -86,6 +86,13 @@ void run_add(Run *run, Result *result)
     run->results[run->count++] = result;
 }
 
+void run_set_extra(Run *run, const char *name, json_t *value)
+{
+    if (!run->extra)
+        run->extra = json_object();
+    json_object_set_new(run->extra, name, value);
+}
+
 void run_free(Run *run)
 {
     if (!run)

@@ -89,7 +89,8 @@ double result_gbps(const Result *result); // 0 with no time
 const char *status_name(Status status);
 
 Run *run_new(const char *spec, const char *arch);
-void run_add(Run *run, Result *result); // takes it
+void run_add(Run *run, Result *result);                        // takes it
+void run_set_extra(Run *run, const char *name, json_t *value); // takes the reference
 void run_free(Run *run);
 
 void runs_add(Runs *runs, Run *run); // takes it

@@ -9,18 +9,12 @@
 
 enum { DRIVER_START_SECONDS = 120 };
 
-static void send_and_release(const Worker *worker, json_t *message)
-{
-    channel_send(worker->channel, message, NULL, 0); // a dead worker shows when its reply is read
-    json_decref(message);
-}
-
 static bool start_worker(const DeviceClient *client, Worker *worker, Error *error)
 {
     if (!worker_start(worker, "device", error))
         return false;
-    send_and_release(worker,
-                     json_pack("{s:s, s:O}", "list", client->backend->name, "settings", client->settings));
+    message_send(worker->channel, MESSAGE_LIST, json_pack("[s O]", client->backend->name, client->settings),
+                 NULL, 0, NULL, 0);
     return true;
 }
 
@@ -32,22 +26,23 @@ bool device_client_start(DeviceClient *client, const Backend *backend, json_t *s
 
 json_t *device_client_list(DeviceClient *client, Error *error)
 {
-    json_t *reply = channel_ready(client->worker.channel, DRIVER_START_SECONDS)
-                        ? channel_receive(client->worker.channel, NULL)
-                        : NULL;
-    json_t *devices = json_incref(json_object_get(reply, "devices"));
-    if (!reply)
+    Message reply;
+    if (!channel_ready(client->worker.channel, DRIVER_START_SECONDS) ||
+        !message_receive(client->worker.channel, &reply)) {
         error_set(error, ERROR_MISSING, "the %s driver did not start: its process ended with %s",
                   client->backend->name, worker_stop(&client->worker).text);
-    else if (!devices)
-        data_to_error(json_object_get(reply, "error"), error);
-    json_decref(reply);
+        return NULL;
+    }
+    json_t *devices = reply.kind == MESSAGE_DEVICES ? json_incref(reply.data) : NULL;
+    if (!devices)
+        data_to_error(reply.data, error);
+    message_free(&reply);
     return devices;
 }
 
 void device_client_open(const DeviceClient *client)
 {
-    send_and_release(&client->worker, json_pack("{s:O}", "open", client->facts));
+    message_send(client->worker.channel, MESSAGE_OPEN, json_incref(client->facts), NULL, 0, NULL, 0);
 }
 
 // A spare has loaded the driver, which takes longest, but has no context, so it disturbs no timing.
@@ -65,14 +60,17 @@ static bool replace_worker(DeviceClient *client, Error *error)
     return client->backend->emulated || start_worker(client, &client->spare, error);
 }
 
-bool device_client_send(DeviceClient *client, const json_t *tools, const json_t *request, Error *error)
+bool device_client_send(DeviceClient *client, json_t *tools, const TrialSettings *settings, json_t *data,
+                        Error *error)
 {
-    if (!client->worker.pid && !replace_worker(client, error))
+    if (!client->worker.pid && !replace_worker(client, error)) {
+        json_decref(data);
         return false;
+    }
     if (!client->has_tools)
-        send_and_release(&client->worker, json_pack("{s:O}", "tools", tools));
+        message_send(client->worker.channel, MESSAGE_TOOLS, json_incref(tools), NULL, 0, NULL, 0);
     client->has_tools = true;
-    channel_send(client->worker.channel, request, NULL, 0);
+    message_send(client->worker.channel, MESSAGE_TRIAL, data, settings, sizeof *settings, NULL, 0);
     return true;
 }
 

@@ -1,9 +1,9 @@
-// A client is the main process's side of one device: its worker, which is replaced when it dies, and the lock
+// The main process's side of one device: its worker, which is replaced when it dies, and the lock
 // that keeps other runs off that GPU.
 #pragma once
 
-#include "runtime/backend/backend.h"
 #include "runtime/process/worker.h"
+#include "runtime/worker/protocol.h"
 
 typedef struct {
     const Backend *backend;
@@ -25,8 +25,9 @@ json_t *device_client_list(DeviceClient *client, Error *error);
 // timing on that GPU, so take the lock first.
 void device_client_open(const DeviceClient *client);
 
-// Sends a trial, after starting a new worker if the last one is gone.
-bool device_client_send(DeviceClient *client, const json_t *tools, const json_t *request, Error *error);
+// Sends a trial, after starting a new worker if the last one is gone. Takes the reference to `data`.
+bool device_client_send(DeviceClient *client, json_t *tools, const TrialSettings *settings, json_t *data,
+                        Error *error);
 
 // Kills the worker and waits until it has let go of the device, so that nothing is timed beside it.
 WorkerEnd device_client_discard_worker(DeviceClient *client);

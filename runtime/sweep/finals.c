@@ -1,234 +1,231 @@
-// The contenders of a case are checked again and timed afresh, on one device, in rounds that visit each in
-// turn. Fresh samples keep a lucky first one from winning, and the turns spread any drift over all of them.
-#include "runtime/sweep/sweep_state.h"
+#include "runtime/sweep/finals.h"
 
 #include "gen/base/clock.h"
-#include "gen/base/memory.h"
-#include "runtime/store/rank.h"
-#include "runtime/sweep/statistics.h"
+#include "runtime/sweep/outcome.h"
 
-#include <math.h>
+enum { CHECKS_A_VARIANT = 3 };
 
-enum { MOST_CONTENDERS = 64, SAMPLES_A_TURN = 3, LEAST_ROUNDS = 2, MOST_ROUNDS = 33, MOST_LATE_FIELDS = 3 };
-
-#define CONTENDING_MARGIN 1.02 // of the best time
-#define LEAST_BUDGET_S 0.15
-#define BUDGET_SHARE 0.1 // of the time that the case has taken
-#define ALL_FIELDS 3     // budgets, for all the fields of one case
-
-typedef struct {
-    Entry *entries[MOST_CONTENDERS];
-    Job *jobs[MOST_CONTENDERS]; // NULL once one needs no more samples
-    size_t count;
-    double budget_s;
-    double best_high_us; // the top of the best final interval outside the field
-} Field;
-
-static bool is_timed_itself(const Result *result)
+Finals finals_start(const SweepParts *parts, CaseState *state)
 {
-    return result->time_us > 0 && !*result->same_as;
+    return (Finals){.parts = parts, .state = state, .checks_left = CHECKS_A_VARIANT * state->passed_count};
 }
 
-static int by_standing(const void *a, const void *b)
+static void release_candidates(Finals *finals)
 {
-    const Result *first = (*(Entry *const *)a)->result, *second = (*(Entry *const *)b)->result;
-    if (first->status != second->status)
-        return first->status == STATUS_OK ? -1 : 1;
-    return (first->time_us > second->time_us) - (first->time_us < second->time_us);
+    for (size_t k = 0; k < ROUNDS_FIELD; k++) {
+        candidate_free(finals->candidates[k]);
+        finals->candidates[k] = NULL;
+        finals->checked_by[k] = 0;
+    }
 }
 
-static double fastest_sample(const Result *result)
+static bool prepare(Finals *finals, size_t place, size_t entrant)
 {
-    double fastest = INFINITY;
-    for (size_t k = 0; k < result->sample_count; k++)
-        fastest = fmin(fastest, result->samples_us[k]);
-    return fastest;
+    const SweepParts *parts = finals->parts;
+    Candidate *candidate = candidate_new(parts->candidates, CANDIDATE_SUPPORT,
+                                         &finals->state->passed[entrant].point, parts->error);
+    finals->candidates[place] = candidate;
+    if (candidate && candidate->variant.plan)
+        candidate_submit(parts->candidates, candidate);
+    return candidate != NULL;
 }
 
-// Once the best has been through the rounds, further fields take only those that would be called tied with it
-// on their first few samples.
-static void choose_field(const Study *study, bool time_left, Field *field)
+static bool all_compiled(const Finals *finals)
 {
-    Entry **standing = memory_new(study->entry_count, sizeof(Entry *));
-    size_t count = 0;
-    for (size_t k = 0; k < study->entry_count; k++)
-        if (is_timed_itself(study->entries[k].result))
-            standing[count++] = &study->entries[k];
-    qsort(standing, count, sizeof(Entry *), by_standing);
-    const Result *best = count ? standing[0]->result : NULL;
-    const bool best_is_final = count && standing[0]->retimed;
-    field->best_high_us = best_is_final ? best->interval_us[1] : INFINITY;
-    field->budget_s = best_is_final || !time_left ? 0 : field->budget_s;
-    double cost_s = 0;
-    for (size_t k = 0; k < count && field->count < MOST_CONTENDERS && (time_left || !best_is_final); k++) {
-        const Result *result = standing[k]->result;
-        const bool contends = rank_indistinct(result, best) ||
-                              (!best_is_final && fastest_sample(result) <= best->time_us * CONTENDING_MARGIN);
-        if (!contends || result->status != best->status || result->settled || standing[k]->retimed)
+    bool all = finals->parts->dispatcher->tools != NULL;
+    for (size_t k = 0; k < ROUNDS_FIELD; k++)
+        all &= !finals->candidates[k] || !finals->candidates[k]->units_pending;
+    return all;
+}
+
+// It compiled once, but that may have been in an earlier run.
+static bool can_run(const Finals *finals, const Candidate *candidate)
+{
+    return candidate->variant.plan && candidate_compiled_well(finals->parts->candidates, candidate,
+                                                              &finals->parts->recorder->warnings, NULL);
+}
+
+static bool send(Finals *finals, size_t place, TrialSettings settings)
+{
+    finals->on_trial = true;
+    return dispatcher_send(finals->parts->dispatcher, 0,
+                           (Dispatched){.candidate = finals->candidates[place], .settings = settings},
+                           finals->parts->error);
+}
+
+static bool passed_with(const CaseState *state, size_t entrant, size_t data)
+{
+    return state->passed[entrant].data == data && state->passed[entrant].revision &&
+           !state->entrants[entrant].result->cause;
+}
+
+static bool revisions_differ(const CaseState *state, size_t data)
+{
+    uint64_t first = 0;
+    for (size_t k = 0; k < state->passed_count; k++) {
+        if (!passed_with(state, k, data))
             continue;
-        cost_s += 1e-6 * result->time_us * (LEAST_ROUNDS * SAMPLES_A_TURN + 1);
-        if (field->count >= 2 && cost_s > fmax(2, 2 * field->budget_s))
-            break;
-        field->entries[field->count++] = standing[k];
+        if (first && state->passed[k].revision != first)
+            return true;
+        first = state->passed[k].revision;
     }
-    free(standing);
+    return false;
 }
 
-static void retire(Sweep *sweep, Field *field, size_t k)
+// Moves the cursor to the next variant that did not pass under the device's own revision. One that proves the
+// answer wrong makes a new revision, so the cursor may go round again.
+static bool find_next_to_check(Finals *finals)
 {
-    if (field->jobs[k])
-        job_free(sweep, field->jobs[k]);
-    field->jobs[k] = NULL;
-}
-
-// `worker` is the process that last checked the contenders; a new one has to do so again.
-static void take_turn(Sweep *sweep, Field *field, size_t k, bool first_turn, pid_t worker)
-{
-    Job *job = field->jobs[k];
-    Result *result = job->result;
-    const bool trusted = !first_turn && sweep->settings->clients[0].worker.pid == worker;
-    json_object_update_new(job->request, json_pack("{s:i, s:b, s:f}", "samples", SAMPLES_A_TURN, "trusted",
-                                                   trusted, "expected_us", result->time_us));
-    dispatch_send(sweep, 0, job);
-    while (sweep->clients[0].job && !sweep_stopped(sweep))
-        sweep_step(sweep);
-    if (sweep_stopped(sweep))
-        return;
-    if (first_turn)
-        result->sample_count = 0;
-    if (!json_object_get(job->reply, "cause")) {
-        outcome_add_samples(sweep, job, job->reply);
-        if (!field->entries[k]->readings)
-            field->entries[k]->readings = json_incref(json_object_get(job->reply, "readings"));
-        return;
-    }
-    outcome_set_fate(sweep, job, job->reply); // it was right once, and is not to be trusted
-    result->sample_count = result->flags = 0;
-    statistics_summarize(result);
-    retire(sweep, field, k);
-}
-
-static bool retire_the_decided(Sweep *sweep, Field *field)
-{
-    double best_high_us = field->best_high_us;
-    for (size_t k = 0; k < field->count; k++)
-        if (field->entries[k]->result->time_us > 0)
-            best_high_us = fmin(best_high_us, field->entries[k]->result->interval_us[1]);
-    bool any_left = false;
-    for (size_t k = 0; k < field->count; k++) {
-        const Result *result = field->entries[k]->result;
-        const size_t most =
-            field->jobs[k] ? (size_t)data_integer(field->jobs[k]->variant.plan->json, "samples") : 0;
-        if (statistics_narrow(result) || result->interval_us[0] > best_high_us * (1 + RANK_RESOLUTION) ||
-            (most && result->sample_count >= most))
-            retire(sweep, field, k);
-        any_left |= field->jobs[k] != NULL;
-    }
-    return any_left;
-}
-
-static void gather_field(Sweep *sweep, Study *study, Field *field)
-{
-    for (size_t k = 0; k < field->count && !sweep_stopped(sweep); k++) {
-        field->entries[k]->retimed = true;
-        field->jobs[k] = job_start(sweep, JOB_FINAL, study, &field->entries[k]->point);
-    }
-    compile_pool_flush(sweep->settings->pool);
-    for (size_t k = 0; k < field->count && !sweep_stopped(sweep); k++) {
-        while (field->jobs[k] && (field->jobs[k]->units_pending || !sweep->tools) && !sweep_stopped(sweep))
-            sweep_step(sweep);
-        if (field->jobs[k] && field->jobs[k]->request)
-            field->jobs[k]->result = field->entries[k]->result;
-        else if (!sweep_stopped(sweep))
-            retire(sweep, field, k);
-    }
-}
-
-static void hold_rounds(Sweep *sweep, Study *study, Field *field)
-{
-    gather_field(sweep, study, field);
-    const double end_s = clock_now_s() + field->budget_s;
-    pid_t worker = 0;
-    for (int round = 0; round < MOST_ROUNDS && !sweep_stopped(sweep); round++) {
-        if (round >= LEAST_ROUNDS && (!retire_the_decided(sweep, field) || clock_now_s() > end_s))
-            break;
-        const pid_t at_start = sweep->settings->clients[0].worker.pid;
-        for (size_t turn = 0; turn < field->count && !sweep_stopped(sweep); turn++) {
-            const size_t k = round % 2 ? field->count - 1 - turn : turn;
-            if (field->jobs[k])
-                take_turn(sweep, field, k, round == 0, worker);
-        }
-        worker = at_start;
-    }
-    if (sweep_stopped(sweep))
-        return; // a client may still hold a job; the sweep frees them all
-    retire_the_decided(sweep, field);
-    for (size_t k = 0; k < field->count; k++) {
-        if (field->jobs[k])
-            field->entries[k]->result->flags |= FLAG_NOISY;
-        retire(sweep, field, k);
-    }
-}
-
-// Brings those that share a contender's time up to date, and stores all as final. The contenders go last: a
-// resumed run holds the rounds again only for those that are not yet stored as final.
-static void settle(Sweep *sweep, const Study *study)
-{
-    json_t *retimed = json_object();
-    for (size_t k = 0; k < study->entry_count; k++)
-        if (study->entries[k].retimed)
-            json_object_set_new(retimed, study->entries[k].result->id, json_integer((json_int_t)k));
-    for (int contenders = 0; contenders < 2; contenders++) {
-        for (size_t k = 0; k < study->entry_count; k++) {
-            Result *result = study->entries[k].result;
-            const json_t *place = json_object_get(retimed, result->same_as);
-            if (study->entries[k].retimed != contenders || (result->settled && !place))
-                continue;
-            const Result *leader = place ? study->entries[json_integer_value(place)].result : NULL;
-            if (leader)
-                outcome_copy_time(result, leader);
-            if (leader && leader->cause)
-                result_set_outcome(result, leader->status, leader->cause,
-                                   leader->reason); // it is the same code
-            if (leader || study->entries[k].retimed)
-                outcome_add_metrics(sweep, result, &study->entries[k].point, study->entries[k].readings);
-            result->settled = !sweep_stopped(sweep);
-            outcome_store(sweep, result);
+    const CaseState *state = finals->state;
+    for (; finals->data < state->data_keys.count && finals->checks_left; finals->data++) {
+        for (int lap = 0; lap < 2; lap++, finals->cursor = 0) {
+            if (!finals->cursor && !revisions_differ(state, finals->data))
+                break;
+            for (; finals->cursor < state->passed_count; finals->cursor++)
+                if (passed_with(state, finals->cursor, finals->data) &&
+                    state->passed[finals->cursor].revision != state->data[finals->data].revision)
+                    return true;
         }
     }
-    json_decref(retimed);
+    return false;
 }
 
 // A reused result may share the time of a variant that this run leaves out; the time is then its own.
-static void adopt_orphans(const Study *study)
+static void adopt_orphans(const CaseState *state)
 {
-    json_t *present = json_object();
-    for (size_t k = 0; k < study->entry_count; k++)
-        json_object_set(present, study->entries[k].result->id, json_null());
-    for (size_t k = 0; k < study->entry_count; k++)
-        if (!json_object_get(present, study->entries[k].result->same_as))
-            study->entries[k].result->same_as[0] = '\0';
-    json_decref(present);
+    KeySet present = {0};
+    for (size_t k = 0; k < state->passed_count; k++)
+        if (state->entrants[k].result->time_us > 0)
+            key_set_add(&present, state->entrants[k].result->id, NULL);
+    for (size_t k = 0; k < state->passed_count; k++)
+        if (!key_set_find(&present, state->entrants[k].result->same_as, NULL))
+            state->entrants[k].result->same_as[0] = '\0';
+    key_set_free(&present);
 }
 
-void finals_run(Sweep *sweep, Study *study)
+static bool advance_cross_check(Finals *finals)
 {
-    if (!sweep->settings->timed)
-        return;
-    const double start_s = clock_now_s();
-    if (sweep->settings->resume)
-        adopt_orphans(study);
-    const double budget_s = fmax(LEAST_BUDGET_S, BUDGET_SHARE * (start_s - study->started_s));
-    // Past the budget, a field is held only for a best that has merely been sampled, and only a few times.
-    for (int late_fields = 0; late_fields < MOST_LATE_FIELDS && !sweep_stopped(sweep);) {
-        const bool time_left = clock_now_s() - start_s < ALL_FIELDS * budget_s;
-        Field field = {.budget_s = budget_s};
-        choose_field(study, time_left, &field);
-        if (!field.count)
-            break;
-        hold_rounds(sweep, study, &field);
-        late_fields += !time_left;
+    CaseState *state = finals->state;
+    if (finals->candidates[0] && can_run(finals, finals->candidates[0]))
+        return send(finals, 0, case_state_trial(state, finals->parts->settings));
+    finals->cursor += finals->candidates[0] != NULL;
+    release_candidates(finals);
+    if (find_next_to_check(finals)) {
+        finals->checks_left--;
+        return prepare(finals, 0, finals->cursor);
     }
-    settle(sweep, study);
-    sweep->profile.finals_s += clock_now_s() - start_s;
+    const double now_s = clock_now_s();
+    adopt_orphans(state);
+    finals->rounds = rounds_start(state->entrants, state->passed_count, now_s - state->started_s, now_s);
+    finals->stage = finals->parts->settings->timed ? FINALS_ROUNDS : FINALS_OVER;
+    return true;
+}
+
+static bool advance_rounds(Finals *finals)
+{
+    Rounds *rounds = &finals->rounds;
+    const RoundsMove move = rounds_next(rounds, clock_now_s());
+    if (move != ROUNDS_TURN) {
+        release_candidates(finals);
+        finals->stage = move == ROUNDS_OVER ? FINALS_OVER : FINALS_ROUNDS;
+        for (size_t k = 0; k < rounds->field_count; k++)
+            if (!prepare(finals, k, rounds->field[k]))
+                return false;
+        return true;
+    }
+    if (!rounds->round && !can_run(finals, finals->candidates[rounds->place])) {
+        rounds_withdraw(rounds, rounds->place);
+        return true;
+    }
+    const pid_t worker = finals->parts->settings->clients[0].worker.pid;
+    TrialSettings settings = case_state_trial(finals->state, finals->parts->settings);
+    settings.samples = ROUNDS_SAMPLES_A_TURN;
+    settings.checked = worker && finals->checked_by[rounds->place] == worker;
+    settings.expected_us = rounds->entrants[rounds->field[rounds->place]].result->time_us;
+    return send(finals, rounds->place, settings);
+}
+
+bool finals_advance(Finals *finals)
+{
+    bool ok = true;
+    while (ok && finals->stage != FINALS_OVER && !finals->on_trial) {
+        const bool any_to_run = finals->candidates[0] != NULL;
+        if (any_to_run && !all_compiled(finals)) {
+            compile_pool_flush(finals->parts->candidates->pool);
+            break;
+        }
+        ok = finals->stage == FINALS_CROSS_CHECK ? advance_cross_check(finals) : advance_rounds(finals);
+    }
+    return ok;
+}
+
+bool finals_take(Finals *finals, const Returned *returned)
+{
+    const SweepParts *parts = finals->parts;
+    const TrialReply *reply = &returned->reply;
+    const Plan *plan = returned->sent.candidate->variant.plan;
+    Rounds *rounds = &finals->rounds;
+    const size_t entrant = finals->stage == FINALS_ROUNDS ? rounds->field[rounds->place] : finals->cursor;
+    Result *result = finals->state->entrants[entrant].result;
+    Passed *passed = &finals->state->passed[entrant];
+    finals->on_trial = false;
+    if (!reply_passed(reply))
+        outcome_set(parts->settings, plan, reply, NULL,
+                    result); // it was right once, and is not to be trusted
+    if (finals->stage == FINALS_CROSS_CHECK) {
+        finals->state->data[passed->data].revision = passed->revision = reply->revision;
+        case_state_note_revision(result, reply->revision);
+        release_candidates(finals);
+        finals->cursor++;
+        return recorder_update(parts->recorder, result, parts->error);
+    }
+    if (!reply_passed(reply)) {
+        rounds_withdraw(rounds, rounds->place);
+        return true;
+    }
+    finals->checked_by[rounds->place] = parts->settings->clients[0].worker.pid;
+    rounds_take_samples(rounds, returned->samples_us, reply->sample_count);
+    outcome_flag_time(parts->settings, plan, reply, result);
+    passed->readings = passed->readings ? passed->readings : json_incref(returned->readings);
+    return true;
+}
+
+static bool settle_one(Finals *finals, size_t k, const Result *leader)
+{
+    const SweepParts *parts = finals->parts;
+    const Entrant *entrant = &finals->state->entrants[k];
+    const Passed *passed = &finals->state->passed[k];
+    Result *result = entrant->result;
+    if (leader)
+        outcome_share_time(result, leader);
+    if (leader && leader->cause)
+        result_set_outcome(result, leader->status, leader->cause, leader->reason); // it is the same code
+    result->settled = finals->stage == FINALS_OVER;
+    return ((!leader && !entrant->retimed) || outcome_add_metrics(parts->settings->spec, &passed->point,
+                                                                  passed->readings, result, parts->error)) &&
+           recorder_update(parts->recorder, result, parts->error);
+}
+
+// Those that share a contender's time are brought up to date. The contenders go last: a resumed run holds the
+// rounds again only for those that are not yet stored as final.
+bool finals_end(Finals *finals)
+{
+    const CaseState *state = finals->state;
+    const Result **contenders = memory_new(state->passed_count, sizeof(Result *));
+    KeySet ids = {0};
+    for (size_t k = 0, number; k < state->passed_count; k++)
+        if (state->entrants[k].retimed && key_set_add(&ids, state->entrants[k].result->id, &number))
+            contenders[number] = state->entrants[k].result;
+    bool ok = true;
+    for (int retimed = 0; retimed < 2 && finals->parts->settings->timed; retimed++) {
+        for (size_t k = 0, number; ok && k < state->passed_count; k++) {
+            const Result *result = state->entrants[k].result;
+            const Result *leader = key_set_find(&ids, result->same_as, &number) ? contenders[number] : NULL;
+            if (state->entrants[k].retimed == retimed && (!result->settled || leader))
+                ok = settle_one(finals, k, leader);
+        }
+    }
+    key_set_free(&ids);
+    free(contenders);
+    return ok;
 }

@@ -58,6 +58,14 @@ void statistics_summarize(Result *result)
     free(sorted);
 }
 
+void statistics_add(Result *result, const float *samples_us, size_t count)
+{
+    result->samples_us = memory_resize(result->samples_us, result->sample_count + count, sizeof(float));
+    for (size_t k = 0; k < count; k++)
+        result->samples_us[result->sample_count++] = samples_us[k];
+    statistics_summarize(result);
+}
+
 bool statistics_narrow(const Result *result)
 {
     const double allowed_us = fmax(RANK_RESOLUTION * result->time_us, 2.5 * TICK_US);

@@ -9,5 +9,8 @@ enum { STATISTICS_ENOUGH_SAMPLES = 6 };
 // Sets `time_us` to the median of the result's samples, and `interval_us` to the median's 95% interval.
 void statistics_summarize(Result *result);
 
+// Appends samples, and summarizes all.
+void statistics_add(Result *result, const float *samples_us, size_t count);
+
 // Whether the interval is within the resolution of ranking, on both sides.
 bool statistics_narrow(const Result *result);

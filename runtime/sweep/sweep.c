@@ -1,263 +1,332 @@
-#include "runtime/sweep/sweep_state.h"
+// The loop. Each turn starts a few variants, collects what the compilers and the devices have finished, and
+// waits only if none of that gave anything to do.
+#include "runtime/sweep/sweep.h"
 
 #include "gen/base/clock.h"
-#include "gen/base/memory.h"
+#include "gen/base/file.h"
 #include "runtime/store/current.h"
-#include "runtime/store/rank.h"
+#include "runtime/sweep/artifacts.h"
+#include "runtime/sweep/early_stop.h"
+#include "runtime/sweep/finals.h"
+#include "runtime/sweep/first_trials.h"
+#include "runtime/sweep/proposer.h"
+#include "runtime/sweep/variant_result.h"
 
-#include <math.h>
-#include <string.h>
 #include <unistd.h>
 
-enum { JOBS_A_CORE = 48, MOST_JOBS = 1024, FED_AT_ONCE = 4, IDLE_WAIT_MS = 100 };
+enum { OPEN_A_CORE = 48, MOST_OPEN = 1024, STARTED_A_TURN = 4, IDLE_WAIT_MS = 100 };
 
-bool sweep_stopped(const Sweep *sweep)
+// A build's batches must not depend on timing, so it flushes the pool only after this many variants.
+enum { BUILD_STRETCH = 2048 };
+
+typedef struct {
+    SweepParts parts;
+    Candidates candidates;
+    Dispatcher dispatcher;
+    Recorder recorder;
+    Proposer proposer;
+    Artifacts artifacts;
+    EarlyStop early_stop;
+    Finals finals; // of the first case, if its `state` is set
+
+    Candidate *tools;
+    size_t open, most_open, started; // first trials
+    bool progressed;                 // in this turn
+    double first_trial_s, finals_s, finals_started_s;
+} Sweep;
+
+static bool is_build(const Sweep *sweep)
 {
-    return sweep->failed || sweep->mistake.certain || *sweep->settings->interrupted;
+    return sweep->parts.settings->client_count == 0;
 }
 
-static void open_study(Sweep *sweep)
+static bool is_stopped(const Sweep *sweep)
 {
-    const SweepSettings *settings = sweep->settings;
-    const Space *space = spec_space(settings->spec);
-    Study *study = memory_new(1, sizeof *study);
-    *study = (Study){.one_case = sweep->next_case, .leaders = json_object(), .fates = json_object()};
-    const double now_s = study->started_s = clock_now_s();
-    // What is left of --time is shared evenly among the cases that are left.
-    study->deadline_s = settings->time_s > 0
-                            ? now_s + fmax(sweep->started_s + settings->time_s - now_s, 0) / sweep->cases_left
-                            : INFINITY;
-    sweep->cases_left--;
-    *(sweep->current ? &sweep->feeding->next : &sweep->current) = study;
-    sweep->feeding = study;
-    sweep->more_cases =
-        (!settings->only || settings->in_every_case) && space_next_case(space, &sweep->next_case);
-    if (!settings->only)
-        sweep->failed |= !search_begin(sweep->search, &study->one_case, sweep->error);
+    return sweep->early_stop.certain || interrupt_signal;
 }
 
-static void close_study(Sweep *sweep)
+// Ends a first trial or a spot check. `readings` may be NULL.
+static bool finish(Sweep *sweep, Candidate *candidate, json_t *readings)
 {
-    Study *study = sweep->current;
-    sweep->current = study->next;
-    sweep->feeding = sweep->current ? sweep->feeding : NULL;
-    json_decref(study->leaders);
-    json_decref(study->fates);
-    for (size_t k = 0; k < study->entry_count; k++)
-        json_decref(study->entries[k].readings);
-    free(study->entries);
-    free(study);
+    const SweepParts *parts = &sweep->parts;
+    const Result *result = candidate->result;
+    CaseState *state = candidate->owner;
+    bool ok = !result || early_stop_note(&sweep->early_stop, spec_space(parts->settings->spec), result,
+                                         !state, parts->error);
+    if (state && result && result->status <= STATUS_UNCHECKED)
+        case_state_add_passed(state, candidate, result->metrics && !result->settled ? readings : NULL);
+    if (state && result)
+        ok = ok && recorder_add(&sweep->recorder, candidate, parts->error);
+    else if (state)
+        search_tell(sweep->proposer.search, &candidate->point, NAN);
+    if (state) {
+        state->open--;
+        sweep->open--;
+    }
+    sweep->progressed = true;
+    candidate_free(candidate);
+    return ok;
 }
 
-static SearchStep next_point(Sweep *sweep, Study *study, Point *point)
+static bool take_tools(Sweep *sweep)
 {
-    const SweepSettings *settings = sweep->settings;
-    if (!settings->only)
-        return clock_now_s() > study->deadline_s && study->entry_count ? SEARCH_DONE
-               : clock_now_s() > study->deadline_s + settings->timeout_s
-                   ? SEARCH_DONE
-                   : search_next(sweep->search, point, sweep->error);
-    const Space *space = spec_space(settings->spec);
-    bool valid = false;
-    *point = *settings->only;
-    memcpy(point->at, study->one_case.at, space->case_count * sizeof *point->at);
-    study->proposed_all = true;
-    return !space_valid(space, point, &valid, sweep->error) ? SEARCH_FAILED
-           : valid                                          ? SEARCH_POINT
-                                                            : SEARCH_DONE;
+    for (size_t file = 0; file < TOOL_FILES; file++)
+        if (!sweep->tools->units[file]->ok)
+            return error_set(sweep->parts.error, ERROR_MISSING,
+                             "the runtime's own kernels do not compile: %s",
+                             sweep->tools->units[file]->reason);
+    sweep->dispatcher.tools = modules_encode(sweep->tools->units, TOOL_FILES);
+    return true;
 }
 
-// Starts a few jobs; only a few, since a device may be waiting for its next. True if more could start at
-// once.
-static bool feed(Sweep *sweep)
+static bool take_compiled(Sweep *sweep, Candidate *candidate)
 {
-    for (int fed = 0; fed < FED_AT_ONCE && !sweep_stopped(sweep); fed++) {
-        Study *study = sweep->feeding;
-        // Under --time a case's clock starts when the devices reach it.
-        const bool may_open =
-            sweep->more_cases && (!study || (study->proposed_all && sweep->settings->time_s <= 0));
-        if (sweep->job_count >= sweep->window || sweep->mistake.probing)
-            return false;
-        if (may_open) {
-            open_study(sweep);
-            continue;
-        }
-        if (!study || study->proposed_all)
-            return false;
-        Point point;
-        const SearchStep step = next_point(sweep, study, &point);
-        if (step == SEARCH_WAIT)
-            return false;
-        sweep->failed |= step == SEARCH_FAILED;
-        study->proposed_all |= step == SEARCH_DONE;
-        if (step == SEARCH_POINT)
-            job_start(sweep, JOB_FIRST, study, &point);
+    sweep->progressed = true;
+    if (candidate->kind == CANDIDATE_SUPPORT)
+        return candidate != sweep->tools || take_tools(sweep);
+    CaseState *state = candidate->owner;
+    const bool well =
+        candidate_compiled_well(&sweep->candidates, candidate, &sweep->recorder.warnings, candidate->result);
+    if (well && state)
+        recorder_note_machine_code(&sweep->recorder, candidate);
+    if (is_build(sweep))
+        return artifacts_write_binaries(&sweep->artifacts, candidate, sweep->parts.error) &&
+               finish(sweep, candidate, NULL);
+    if (!well || !state)
+        return finish(sweep, candidate, NULL);
+    STAILQ_INSERT_TAIL(&state->ready, candidate, queued);
+    return true;
+}
+
+// `*answered` says that the candidate has its result already.
+static bool prepare_for_device(Sweep *sweep, CaseState *state, Candidate *candidate, bool *answered)
+{
+    const SweepSettings *settings = sweep->parts.settings;
+    standards_offer(&state->standards, candidate);
+    if (!variant_write_source(&candidate->variant, sweep->recorder.run->spec, settings->backend,
+                              settings->out, candidate->result, sweep->parts.error) ||
+        !recorder_recall(&sweep->recorder, &sweep->candidates, candidate, answered, sweep->parts.error))
+        return false;
+    *answered = *answered || first_trials_foregone(&sweep->parts, state, candidate);
+    if (settings->once && candidate->result->source) {
+        char *path = path_join(settings->out, candidate->result->source);
+        candidate_keep_lines(candidate, path);
+        free(path);
     }
     return true;
 }
 
+// With no `state`, the point is a spot check.
+static bool start(Sweep *sweep, CaseState *state, const Point *point)
+{
+    Candidate *candidate = candidate_new(
+        &sweep->candidates, state ? CANDIDATE_FIRST_TRIAL : CANDIDATE_SPOT_CHECK, point, sweep->parts.error);
+    if (!candidate)
+        return false;
+    sweep->progressed = true;
+    candidate->owner = state;
+    bool answered = !candidate->variant.plan;
+    if (state) {
+        state->open++;
+        sweep->open++;
+    }
+    if (state && !answered &&
+        !(is_build(sweep) ? artifacts_write_sources(&sweep->artifacts, candidate, sweep->parts.error)
+                          : prepare_for_device(sweep, state, candidate, &answered)))
+        return false;
+    if (answered || candidate->result->status == STATUS_SKIPPED)
+        return finish(sweep, candidate, NULL);
+    candidate_submit(&sweep->candidates, candidate);
+    if (is_build(sweep) && ++sweep->started % BUILD_STRETCH == 0)
+        compile_pool_flush(sweep->candidates.pool);
+    return candidate->units_pending || take_compiled(sweep, candidate); // a plan of copies alone has no unit
+}
+
+// Starts only a few, since a device may be waiting for its next. A part-filled batch waits for more units
+// only while the devices have other work.
+static bool feed(Sweep *sweep)
+{
+    EarlyStop *stop = &sweep->early_stop;
+    while (stop->started < stop->spot_check_count)
+        if (!start(sweep, NULL, &stop->spot_checks[stop->started++]))
+            return false;
+    SearchStep step = SEARCH_WAIT;
+    int started = 0;
+    for (Point point;
+         started < STARTED_A_TURN && sweep->open < sweep->most_open && !stop->pending && !is_stopped(sweep);
+         started++) {
+        step = proposer_next(&sweep->proposer, &sweep->candidates, &point, sweep->parts.error);
+        if (step != SEARCH_POINT)
+            break;
+        if (!start(sweep, sweep->proposer.feeding, &point))
+            return false;
+    }
+    const CaseState *first = STAILQ_FIRST(&sweep->proposer.cases);
+    const bool devices_are_fed = sweep->open >= sweep->most_open && first && !STAILQ_EMPTY(&first->ready);
+    if (is_build(sweep) ? step == SEARCH_DONE : started < STARTED_A_TURN && !devices_are_fed)
+        compile_pool_flush(sweep->candidates.pool);
+    return step != SEARCH_FAILED;
+}
+
 static bool collect_compiled(Sweep *sweep)
 {
-    CompilePool *pool = sweep->settings->pool;
-    sweep->failed = sweep->failed || !compile_pool_pump(pool, sweep->error);
-    bool any = false;
-    void *tag;
-    for (const Compiled *compiled; !sweep->failed && (compiled = compile_pool_take(pool, &tag)); any = true)
-        job_unit_compiled(sweep, tag, compiled);
-    return any;
+    bool ok = compile_pool_pump(sweep->candidates.pool, sweep->parts.error);
+    for (Candidate *candidate; ok && (candidate = candidates_take(&sweep->candidates));)
+        ok = take_compiled(sweep, candidate);
+    return ok;
 }
 
-static void wait_and_attend(Sweep *sweep, int timeout_ms)
+static bool end_finals(Sweep *sweep)
 {
-    const SweepSettings *settings = sweep->settings;
+    const bool ok = finals_end(&sweep->finals);
+    sweep->finals_s += clock_now_s() - sweep->finals_started_s;
+    sweep->finals = (Finals){0};
+    sweep->progressed = true;
+    return ok;
+}
+
+// Moves the first case on, through its first trials and its finals to its end.
+static bool advance_case(Sweep *sweep)
+{
+    CaseState *state = STAILQ_FIRST(&sweep->proposer.cases);
+    if (!state || is_stopped(sweep))
+        return true;
+    for (Candidate *finished = NULL; state->open;) {
+        if (!first_trials_send(&sweep->parts, state, &finished) ||
+            (finished && !finish(sweep, finished, NULL)))
+            return false;
+        if (!finished)
+            return true;
+    }
+    if (!state->proposed_all)
+        return true;
+    if (!sweep->finals.state) {
+        sweep->finals = finals_start(&sweep->parts, state);
+        sweep->finals_started_s = clock_now_s();
+    }
+    if (!finals_advance(&sweep->finals))
+        return false;
+    if (sweep->finals.stage != FINALS_OVER)
+        return true;
+    const bool ok = end_finals(sweep);
+    proposer_close_case(&sweep->proposer);
+    sweep->dispatcher.expectation.cases_left--;
+    return ok;
+}
+
+static bool take_returned(Sweep *sweep, const Returned *returned)
+{
+    Candidate *candidate = returned->sent.candidate;
+    sweep->progressed = true;
+    if (sweep->first_trial_s == 0)
+        sweep->first_trial_s = clock_now_s() - sweep->proposer.started_s;
+    if (candidate->kind == CANDIDATE_SUPPORT)
+        return finals_take(&sweep->finals, returned);
+    bool finished = false;
+    return first_trials_take(&sweep->parts, candidate->owner, returned, &finished) &&
+           (!finished || finish(sweep, candidate, returned->readings));
+}
+
+static bool attend_devices(Sweep *sweep)
+{
+    bool ok = true;
+    for (size_t device = 0; device < sweep->parts.settings->client_count; device++) {
+        for (bool more = true; ok && more && !is_stopped(sweep);) {
+            Returned returned;
+            ok = dispatcher_attend(&sweep->dispatcher, device, &returned, sweep->parts.error);
+            more = returned.sent.candidate != NULL;
+            ok = ok && (!more || take_returned(sweep, &returned));
+            message_free(&returned.message);
+        }
+    }
+    return ok;
+}
+
+static void wait_for_news(const Sweep *sweep)
+{
+    const size_t devices = sweep->parts.settings->client_count;
     struct pollfd watched[SWEEP_MAX_DEVICES + COMPILE_MAX_JOBS];
-    for (size_t k = 0; k < settings->client_count; k++)
-        watched[k] =
-            (struct pollfd){sweep->clients[k].job ? settings->clients[k].worker.channel : -1, POLLIN, 0};
-    poll(watched,
-         settings->client_count + compile_pool_watch(settings->pool, watched + settings->client_count),
-         timeout_ms);
-    for (size_t k = 0; k < settings->client_count && !sweep_stopped(sweep); k++)
-        if (sweep->clients[k].job)
-            dispatch_attend(sweep, k, watched[k].revents != 0);
+    dispatcher_watch(&sweep->dispatcher, watched);
+    poll(watched, devices + compile_pool_watch(sweep->candidates.pool, watched + devices), IDLE_WAIT_MS);
 }
 
-static bool study_is_over(const Study *study)
+static bool take_turn(Sweep *sweep)
 {
-    return study && study->proposed_all && !study->open_jobs;
-}
-
-void sweep_step(Sweep *sweep)
-{
-    const SweepSettings *settings = sweep->settings;
-    const size_t finished = sweep->run->count;
-    dispatch_ready(sweep);
-    bool busy = feed(sweep);
-    // A part-filled batch waits for more units only while the devices have other work.
-    if (!busy && (sweep->job_count < sweep->window || !sweep->current || !sweep->current->ready))
-        compile_pool_flush(settings->pool);
-    busy |= collect_compiled(sweep);
-    dispatch_ready(sweep);
-    busy |= sweep->run->count != finished ||
-            (study_is_over(sweep->current) && !sweep->clients[0].job && !sweep->job_count);
-    if (!sweep_stopped(sweep))
-        wait_and_attend(sweep, busy ? 0 : IDLE_WAIT_MS);
-    sweep->failed = sweep->failed || (settings->store && !store_tick(settings->store, sweep->error));
+    const SweepSettings *settings = sweep->parts.settings;
+    sweep->progressed = false;
+    if (!attend_devices(sweep) || !advance_case(sweep) || !feed(sweep) || !collect_compiled(sweep) ||
+        !advance_case(sweep))
+        return false;
     if (settings->progress)
-        settings->progress(settings->context, sweep->run);
+        settings->progress(settings->context, sweep->recorder.run);
+    if (!sweep->progressed && !is_stopped(sweep))
+        wait_for_news(sweep);
+    return !settings->store || store_tick(settings->store, sweep->parts.error);
 }
 
-static Hash conditions_of(const SweepSettings *settings)
+static bool begin(Sweep *sweep, const SweepSettings *settings, Run *run, Error *error)
 {
-    json_t *device = json_copy(settings->clients[0].facts);
-    json_object_del(device, "index");
-    json_object_del(device, "uuid"); // a requeued job may get another card of the same kind
-    json_t *conditions =
-        json_pack("{s:o, s:b, s:b, s:b, s:i}", "device", device, "timed", settings->timed, "hot",
-                  settings->hot, "no_gate", settings->no_gate, "samples", (int)settings->samples);
-    Hash hash = data_hash(conditions);
-    json_decref(conditions);
-    // The text of the spec holds `expect` and `metrics`, which no plan does.
-    hash_add_string(&hash, spec_facts(settings->spec)->hash);
-    return hash;
-}
-
-static void begin(Sweep *sweep)
-{
-    const SweepSettings *settings = sweep->settings;
-    const Space *space = spec_space(settings->spec);
-    sweep->started_s = clock_now_s();
-    sweep->search = search_new(space, &settings->search);
-    sweep->more_cases = true;
-    sweep->cases_left = 1;
-    for (size_t d = 0; d < space->case_count; d++)
-        sweep->cases_left *= (double)json_array_size(space->dimensions[d].values);
-    if (settings->only && !settings->in_every_case)
-        sweep->next_case = *settings->only;
+    sweep->parts = (SweepParts){settings, &sweep->candidates, &sweep->dispatcher, &sweep->recorder, error};
+    sweep->candidates = (Candidates){.spec = settings->spec, .pool = settings->pool};
+    proposer_start(&sweep->proposer, settings);
+    sweep->recorder = recorder_start(settings, run, sweep->proposer.search);
+    sweep->dispatcher.settings = settings;
+    sweep->dispatcher.expectation = (Expectation){settings->spec, sweep->proposer.cases_left, 0};
+    sweep->artifacts = (Artifacts){.backend = settings->backend, .out = settings->out, .run = run};
+    sweep->early_stop.ruled_out = is_build(sweep) || settings->only || early_stop_is_small(run->valid);
     const size_t cores = (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
-    sweep->window = MIN(cores * (settings->time_s > 0 ? JOBS_A_CORE / 8 : JOBS_A_CORE), MOST_JOBS);
-    sweep->conditions = conditions_of(settings);
-    sweep->codes = json_object();
-    job_start_tools(sweep);
+    sweep->most_open = is_build(sweep)
+                           ? 2 * BUILD_STRETCH
+                           : MIN(cores * (settings->time_s > 0 ? OPEN_A_CORE / 8 : OPEN_A_CORE), MOST_OPEN);
+    if (is_build(sweep))
+        return true;
+    sweep->tools = candidate_for_tools(&sweep->candidates, settings->backend->emulated, error);
+    if (sweep->tools)
+        candidate_submit(&sweep->candidates, sweep->tools);
+    return sweep->tools != NULL;
 }
 
-static void summarize(Sweep *sweep, CompileCounts before)
+// A build's manifest must not depend on the clock, and counts only the variants' own units.
+static void summarize(const Sweep *sweep, CompileCounts before)
 {
-    Run *run = sweep->run;
-    const CompileCounts after = compile_pool_counts(sweep->settings->pool);
+    Run *run = sweep->recorder.run;
+    run->summary.wall_s = clock_now_s() - sweep->proposer.started_s;
+    if (is_build(sweep))
+        return;
+    const CompileCounts after = compile_pool_counts(sweep->candidates.pool);
     run->summary.compiled = after.compiled - before.compiled;
     run->summary.cache_hits = after.cache_hits - before.cache_hits;
-    run->summary.distinct = json_object_size(sweep->codes);
-    run->summary.wall_s = clock_now_s() - sweep->started_s;
-    run->extra = run->extra ? run->extra : json_object();
-    json_object_set_new(run->extra, "profile",
-                        json_pack("{s:f, s:f, s:f, s:f}", "first_trial_s", sweep->profile.first_trial_s,
-                                  "lower_s", sweep->profile.lower_s, "store_s", sweep->profile.store_s,
-                                  "finals_s", sweep->profile.finals_s));
-    if (sweep->mistake.certain)
-        json_object_set_new(run->extra, "stopped", json_string("every variant fails in the same way"));
-}
-
-// Variants finish in any order, and results with no time are ranked as they stand.
-static int by_point(const void *a, const void *b)
-{
-    const Point *first = &((const Placed *)a)->point, *second = &((const Placed *)b)->point;
-    size_t d = 0;
-    while (d < SPACE_MAX_DIMENSIONS && first->at[d] == second->at[d])
-        d++;
-    return first->at[d] - second->at[d];
-}
-
-static void order_results(Sweep *sweep)
-{
-    if (sweep->placed)
-        qsort(sweep->placed, sweep->run->count, sizeof *sweep->placed, by_point);
-    for (size_t k = 0; sweep->placed && k < sweep->run->count; k++)
-        sweep->run->results[k] = sweep->placed[k].result;
-    free(sweep->placed);
-}
-
-static void end(Sweep *sweep)
-{
-    for (size_t k = 0; k < sweep->settings->client_count; k++)
-        if (sweep->clients[k].job)
-            device_client_discard_worker(&sweep->settings->clients[k]);
-    while (sweep->jobs)
-        job_free(sweep, sweep->jobs);
-    while (sweep->current)
-        close_study(sweep);
-    search_free(sweep->search);
-    json_decref(sweep->tools);
-    json_decref(sweep->codes);
-    free(sweep->mistake.reason);
+    run_set_extra(run, "profile",
+                  json_pack("{s:f, s:f, s:f, s:f}", "first_trial_s", sweep->first_trial_s, "lower_s",
+                            sweep->candidates.lower_s, "store_s", sweep->recorder.store_s, "finals_s",
+                            sweep->finals_s));
+    if (sweep->early_stop.certain)
+        run_set_extra(run, "stopped", json_string("every variant fails in the same way"));
 }
 
 bool sweep_run(const SweepSettings *settings, Run *run, Error *error)
 {
-    Sweep sweep = {.settings = settings, .run = run, .error = error};
     const CompileCounts before = compile_pool_counts(settings->pool);
     if (settings->store && !store_begin_current(settings->store, settings->spec, run, error))
         return false;
     compile_pool_record(settings->pool, spec_fingerprint(settings->spec));
-    begin(&sweep);
-    while (!sweep_stopped(&sweep) && (sweep.current || sweep.more_cases || sweep.job_count)) {
-        if (!study_is_over(sweep.current)) {
-            sweep_step(&sweep);
-            continue;
-        }
-        finals_run(&sweep, sweep.current);
-        if (!sweep_stopped(&sweep))
-            close_study(&sweep);
-        if (sweep.current)
-            sweep.current->started_s = clock_now_s();
-    }
-    run->complete = !sweep_stopped(&sweep);
-    summarize(&sweep, before);
-    end(&sweep);
+    Sweep *sweep = memory_new(1, sizeof *sweep);
+    bool ok = begin(sweep, settings, run, error);
+    while (ok && !is_stopped(sweep) &&
+           (sweep->proposer.more_cases || !STAILQ_EMPTY(&sweep->proposer.cases) || sweep->early_stop.pending))
+        ok = take_turn(sweep);
+    ok = ok || error->kind > ERROR_SIGNALLED;
+    ok = ok && (!sweep->finals.state || end_finals(sweep));
+    run->complete = ok && !is_stopped(sweep);
+    summarize(sweep, before);
+    dispatcher_close(&sweep->dispatcher);
+    proposer_free(&sweep->proposer);
+    candidates_free(&sweep->candidates);
+    recorder_finish(&sweep->recorder);
+    artifacts_free(&sweep->artifacts);
+    early_stop_free(&sweep->early_stop);
+    free(sweep);
     compile_pool_record(settings->pool, NULL);
-    order_results(&sweep);
-    run_rank(run);
     Error later; // the first error is the one to report
-    return (!settings->store || store_finish(settings->store, run, sweep.failed ? &later : error)) &&
-           !sweep.failed;
+    return (!settings->store || store_finish(settings->store, run, ok ? error : &later)) && ok;
 }

@@ -2,21 +2,25 @@
 // loop in the main process, which keeps the compilers and the devices busy at the same time.
 #pragma once
 
+#include "gen/base/interrupt.h"
 #include "gen/spec.h"
 #include "runtime/compile/pool.h"
 #include "runtime/search/search.h"
 #include "runtime/store/store.h"
 #include "runtime/sweep/device_client.h"
 
-#include <signal.h>
-
 enum { SWEEP_MAX_DEVICES = 64 };
 
 typedef struct {
     Spec *spec; // aimed at the clients' kind of device
     CompilePool *pool;
-    DeviceClient *clients; // devices of one kind, which share the work
+    const Backend *backend;
+
+    // Devices of one kind, which share the work. With none, the sweep is a build: it ends once a variant is
+    // compiled, and writes its files under `out`. The pool must then be reproducible.
+    DeviceClient *clients;
     size_t client_count;
+
     Store *store; // NULL to store nothing
     const char *out;
 
@@ -33,7 +37,6 @@ typedef struct {
 
     void (*progress)(void *context, const Run *run); // called often; may be NULL
     void *context;
-    const volatile sig_atomic_t *interrupted; // once set, the sweep stops with what it has
 } SweepSettings;
 
 // Fills `run`, which has no results yet, and leaves it ranked. After an error or an interrupt it holds what

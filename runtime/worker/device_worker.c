@@ -1,68 +1,53 @@
-// Answers the main process, a request at a time:
-//   {"list": BACKEND, "settings": ...}  with {"devices": [...]}
-//   {"open": INDEX}, then {"tools": ...}  with nothing: a failure is the answer to the next trial
-//   anything else is a trial (trial.h)
 #include "runtime/worker/device_worker.h"
 
-#include "gen/base/memory.h"
 #include "runtime/process/worker.h"
-#include "runtime/worker/tools.h"
 #include "runtime/worker/trial.h"
 
-// Profilers and debuggers make each launch wait for its end, which a closed gate would never let come.
-static bool launches_block(void)
+static void send_error(const Error *error)
 {
-    static const char *const signs[] = {"CUDA_INJECTION64_PATH",
-                                        "NV_COMPUTE_PROFILER_PERFWORKS_DIR",
-                                        "NV_SANITIZER_INJECTION_PORT_BASE",
-                                        "CUDA_LAUNCH_BLOCKING",
-                                        "HIP_LAUNCH_BLOCKING",
-                                        "AMD_SERIALIZE_KERNEL"};
-    for (size_t k = 0; k < COUNT_OF(signs); k++)
-        if (getenv(signs[k]) && !string_equal(getenv(signs[k]), "0"))
-            return true;
-    return false;
+    message_send(WORKER_CHANNEL, MESSAGE_ERROR, data_from_error(error), NULL, 0, NULL, 0);
 }
 
-static json_t *failure(const Error *error)
-{
-    return json_pack("{s:o}", "error", data_from_error(error));
-}
-
-static json_t *list_devices(Rig *rig, const json_t *request)
+static const Backend *list_devices(const json_t *request)
 {
     Error error;
-    rig->backend = backend_named(data_string(request, "list"), &error);
-    rig->device = rig->backend ? rig->backend->device : NULL;
-    json_t *devices = rig->device ? rig->device->list(json_object_get(request, "settings"), &error) : NULL;
-    return devices ? json_pack("{s:o}", "devices", devices) : failure(&error);
+    const Backend *backend = backend_named(json_string_value(json_array_get(request, 0)), &error);
+    json_t *devices = backend ? backend->device->list(json_array_get(request, 1), &error) : NULL;
+    if (devices)
+        message_send(WORKER_CHANNEL, MESSAGE_DEVICES, devices, NULL, 0, NULL, 0);
+    else
+        send_error(&error);
+    return devices ? backend : NULL;
+}
+
+static void load_tools(DeviceContext *context, const json_t *described, Error *error)
+{
+    Module *files = modules_decode(described);
+    if (context && !device_context_load_tools(context, files, error))
+        error_set(error, ERROR_MISSING, "cannot use the device: %s", error->message);
+    modules_free(files, TOOL_FILES);
 }
 
 int device_worker_main(void)
 {
-    static Rig rig;
+    static Inbox inbox;
     static TrialMemory memory;
+    const Backend *backend = NULL;
     Error start_up = {0};
-    rig.no_gate = launches_block();
-    for (json_t *request; (request = channel_receive(WORKER_CHANNEL, NULL)); json_decref(request)) {
-        json_t *reply = NULL;
-        if (json_object_get(request, "list")) {
-            reply = list_devices(&rig, request);
-        } else if (!rig.device) {
-            break;
-        } else if (json_object_get(request, "open")) {
-            rig.facts = json_incref(json_object_get(request, "open"));
-            rig.device->open((unsigned)data_integer(rig.facts, "index"), &start_up);
-        } else if (json_object_get(request, "tools")) {
-            if (!start_up.kind && !tools_load(&rig, json_object_get(request, "tools"), &start_up))
-                error_set(&start_up, ERROR_MISSING, "cannot use the device: %s", start_up.message);
+    memory.datasets = (Datasets){.modules = &memory.modules, .inbox = &inbox};
+    for (Message message; inbox_next(&inbox, &message); message_free(&message)) {
+        if (message.kind == MESSAGE_LIST) {
+            backend = list_devices(message.data);
+        } else if (message.kind == MESSAGE_OPEN && backend) {
+            memory.modules.device = backend->device;
+            memory.datasets.context = device_context_open(backend, message.data, &start_up);
+        } else if (message.kind == MESSAGE_TOOLS) {
+            load_tools(memory.datasets.context, message.data, &start_up);
+        } else if (start_up.kind || !memory.datasets.context) {
+            send_error(&start_up);
         } else {
-            reply = start_up.kind ? failure(&start_up) : trial_run(&rig, &memory, request);
-            rig_trim(&rig);
+            trial_serve(&memory, &message);
         }
-        if (reply)
-            channel_send(WORKER_CHANNEL, reply, NULL, 0);
-        json_decref(reply);
     }
     return 0;
 }

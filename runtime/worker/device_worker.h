@@ -1,4 +1,4 @@
-// The device worker: the one process that owns a GPU's context and buffers.
+// The device worker: the one process that owns a GPU's context and buffers. protocol.h has its messages.
 #pragma once
 
 // The body of `heddle --worker device`.

@@ -1,0 +1,98 @@
+#include "runtime/sweep/proposer.h"
+
+#include "gen/base/clock.h"
+
+#include <string.h>
+
+void proposer_start(Proposer *proposer, const SweepSettings *settings)
+{
+    const Space *space = spec_space(settings->spec);
+    *proposer = (Proposer){.settings = settings,
+                           .search = search_new(space, &settings->search),
+                           .more_cases = true,
+                           .cases_left = 1,
+                           .started_s = clock_now_s()};
+    STAILQ_INIT(&proposer->cases);
+    if (settings->only && !settings->in_every_case)
+        proposer->next_case = *settings->only;
+    for (size_t d = 0; d < space->case_count && (!settings->only || settings->in_every_case); d++)
+        proposer->cases_left *= (double)space_size(space, d);
+}
+
+void proposer_close_case(Proposer *proposer)
+{
+    CaseState *state = STAILQ_FIRST(&proposer->cases);
+    STAILQ_REMOVE_HEAD(&proposer->cases, link);
+    proposer->feeding = proposer->feeding == state ? NULL : proposer->feeding;
+    case_state_free(state);
+    if (!STAILQ_EMPTY(&proposer->cases))
+        STAILQ_FIRST(&proposer->cases)->started_s = clock_now_s();
+}
+
+void proposer_free(Proposer *proposer)
+{
+    while (!STAILQ_EMPTY(&proposer->cases))
+        proposer_close_case(proposer);
+    search_free(proposer->search);
+}
+
+static bool open_case(Proposer *proposer, Candidates *candidates, Error *error)
+{
+    const SweepSettings *settings = proposer->settings;
+    CaseState *state = proposer->feeding = case_state_new(&proposer->next_case);
+    STAILQ_INSERT_TAIL(&proposer->cases, state, link);
+    const Space *space = spec_space(settings->spec);
+    state->key = hash_bytes(state->one_case.at, space->case_count * sizeof *state->one_case.at);
+    hash_add(&state->key, &proposer->started_s, sizeof proposer->started_s);
+    const double now_s = state->started_s = clock_now_s();
+    // What is left of --time is shared evenly among the cases that are left.
+    state->deadline_s =
+        settings->time_s > 0
+            ? now_s + fmax(proposer->started_s + settings->time_s - now_s, 0) / proposer->cases_left
+            : INFINITY;
+    proposer->cases_left--;
+    proposer->more_cases =
+        (!settings->only || settings->in_every_case) && space_next_case(space, &proposer->next_case);
+    const SearchOptions *search = &settings->search;
+    const bool in_order =
+        search->strategy == SEARCH_EXHAUSTIVE && search->shard_count <= 1 && !settings->only;
+    if (!in_order && settings->client_count && !settings->once && !settings->trace)
+        standards_seed(&state->standards, candidates, &state->one_case);
+    return settings->only || search_begin(proposer->search, &state->one_case, error);
+}
+
+static SearchStep next_in_case(Proposer *proposer, CaseState *state, Point *point, Error *error)
+{
+    const SweepSettings *settings = proposer->settings;
+    if (!settings->only) {
+        const bool time_is_up =
+            clock_now_s() > state->deadline_s + (state->passed_count ? 0 : settings->timeout_s);
+        return time_is_up ? SEARCH_DONE : search_next(proposer->search, point, error);
+    }
+    const Space *space = spec_space(settings->spec);
+    bool valid = false;
+    *point = *settings->only;
+    memcpy(point->at, state->one_case.at, space->case_count * sizeof *point->at);
+    state->proposed_all = true;
+    return !space_valid(space, point, &valid, error) ? SEARCH_FAILED : valid ? SEARCH_POINT : SEARCH_DONE;
+}
+
+SearchStep proposer_next(Proposer *proposer, Candidates *candidates, Point *point, Error *error)
+{
+    for (;;) {
+        CaseState *state = proposer->feeding;
+        if (state && !state->proposed_all) {
+            const SearchStep step = next_in_case(proposer, state, point, error);
+            if (step != SEARCH_DONE)
+                return step;
+            state->proposed_all = true;
+        }
+        if (!proposer->more_cases)
+            return SEARCH_DONE;
+        // Under --time a case's clock starts when the devices reach it.
+        if ((state && proposer->settings->time_s > 0) || interrupt_signal)
+            return SEARCH_WAIT;
+        if (!open_case(proposer, candidates, error))
+            return SEARCH_FAILED;
+    }
+}

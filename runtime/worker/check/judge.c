@@ -1,0 +1,160 @@
+#include "runtime/worker/check/judge.h"
+
+#include "gen/base/clock.h"
+#include "runtime/worker/check/agreement.h"
+#include "runtime/worker/check/tools.h"
+#include "runtime/worker/check/verify.h"
+
+// A stream holds about a thousand commands; past that the host would block with the gate still closed.
+enum { MOST_QUEUED_COMMANDS = 512, LONGEST_WAIT_US = 20000 };
+
+bool judge_bind(Judge *judge, unsigned pass, Error *error)
+{
+    const Operation *operation = judge->operation;
+    judge->buffers = judge->dataset->passes[pass];
+    for (size_t k = 0; k < operation->scratch_count; k++)
+        judge->buffers.items[judge->buffers.count++] = &operation->scratch[k];
+    judge->checker->enter(PHASE_RUN);
+    return operation->bind(operation->context, &judge->buffers, error);
+}
+
+static bool reset_buffers(const Judge *judge, bool only_initial, Error *error)
+{
+    const Checker *checker = judge->checker;
+    bool ok = true;
+    for (size_t k = 0; ok && k < judge->buffers.count; k++) {
+        const Buffer *buffer = judge->buffers.items[k];
+        if (buffer->initial)
+            ok = checker->copy(buffer->live, buffer->initial, buffer->bytes, 0, false, error);
+        else if (buffer->plan->role != ROLE_INPUT && buffer->plan->role != ROLE_WORK && !only_initial)
+            ok = tool_fill(checker, buffer, buffer->mirror, NULL, error) &&
+                 buffer_push(checker, buffer, error);
+    }
+    return ok;
+}
+
+bool judge_launch(Judge *judge, Error *error)
+{
+    const double start_s = clock_now_s();
+    const bool ok = reset_buffers(judge, false, error) &&
+                    judge->operation->issue(judge->operation->context, error) &&
+                    judge->checker->synchronize(error);
+    judge->expected_us = 1e6 * (clock_now_s() - start_s);
+    return ok;
+}
+
+// Only a checksum of each input is kept, so the place of a change is found by filling the input again.
+static bool locate_changed_input(Judge *judge, Error *error)
+{
+    const Checker *checker = judge->checker;
+    const Buffer *buffer = judge->buffers.items[judge->mismatch.buffer];
+    Address changed = 0;
+    Error no_room;
+    if (judge->mismatch.cause != CAUSE_INPUT_CHANGED ||
+        !checker->allocate(MEMORY_DEVICE, buffer->bytes, &changed, &no_room))
+        return true;
+    const bool ok = checker->copy(changed, buffer->mirror, buffer->bytes, 0, false, error) &&
+                    dataset_fill(checker, judge->dataset, buffer->pass, error) &&
+                    verify_changed_input(checker, &judge->buffers, changed, &judge->mismatch, error);
+    checker->release(MEMORY_DEVICE, changed, buffer->bytes);
+    return ok;
+}
+
+bool judge_check(Judge *judge, Error *error)
+{
+    const Checker *checker = judge->checker;
+    Dataset *dataset = judge->dataset;
+    const Scope whole_answers = {true, false};
+    for (unsigned pass = dataset->recipe.passes; pass-- > 0 && !judge->mismatch.cause;) {
+        if (!judge_bind(judge, pass, error) || !judge_launch(judge, error))
+            return false;
+        checker->enter(PHASE_VERIFY);
+        if (!verify_now(checker, &judge->buffers, whole_answers, &judge->mismatch, error) ||
+            !agreement_settle(checker, &judge->buffers, &dataset->recipe.oracle, &dataset->revision,
+                              &judge->mismatch, error) ||
+            (judge->mismatch.cause && !locate_changed_input(judge, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool reset_all(const Judge *judge, Error *error)
+{
+    const Operation *operation = judge->operation;
+    return reset_buffers(judge, operation->copies_only, error) &&
+           (!operation->restore || operation->restore(operation->context, error));
+}
+
+static bool blocks_host(const Judge *judge)
+{
+    bool blocks = judge->operation->blocks_host;
+    for (size_t k = 0; k < judge->buffers.count; k++)
+        blocks |= judge->buffers.items[k]->plan->memory == MEMORY_PAGEABLE;
+    return blocks;
+}
+
+// Verifying has been through the cache, so a hot sample needs a run before it. What the host does for a
+// blocking step is part of its time, and must not hide behind the work before it.
+static bool queue_sample(const Judge *judge, const Sampling *sampling, unsigned slot, Error *error)
+{
+    const Checker *checker = judge->checker;
+    const Operation *operation = judge->operation;
+    const bool warms = sampling->hot && judge->expected_us < LONGEST_WAIT_US;
+    return (!warms || (reset_all(judge, error) && operation->issue(operation->context, error))) &&
+           reset_all(judge, error) &&
+           (sampling->hot || !sampling->samples_us || tool_evict(checker, error)) &&
+           (!blocks_host(judge) || checker->synchronize(error)) && checker->record(2 * slot, 0, error) &&
+           operation->issue(operation->context, error) && checker->record(2 * slot + 1, 0, error);
+}
+
+static size_t commands_a_sample(const Judge *judge, const Sampling *sampling)
+{
+    return (sampling->hot ? 2 : 1) * (judge->operation->commands + 2 * judge->buffers.count) +
+           3 * judge->buffers.count + 3;
+}
+
+static bool close_gate(const Judge *judge, const Sampling *sampling, bool *closed, Error *error)
+{
+    Checker *checker = judge->checker;
+    *closed = checker->close_gate && !sampling->no_gate && !blocks_host(judge) &&
+              commands_a_sample(judge, sampling) <= MOST_QUEUED_COMMANDS;
+    if (!*closed || checker->close_gate(error))
+        return true;
+    *closed = false;
+    checker->close_gate = NULL;
+    return error->cause == CAUSE_UNSUPPORTED;
+}
+
+static bool take_batch(Judge *judge, const Sampling *sampling, unsigned first, unsigned count, Error *error)
+{
+    const Checker *checker = judge->checker;
+    const bool verifies = !judge->operation->copies_only;
+    const Scope all_answers = {true, true};
+    bool closed = false;
+    checker->enter(PHASE_RUN);
+    bool ok = verify_begin(checker, &judge->buffers, error) && close_gate(judge, sampling, &closed, error);
+    for (unsigned slot = 0; ok && slot < count; slot++)
+        ok = queue_sample(judge, sampling, slot, error) &&
+             (!verifies || verify_queue(checker, &judge->buffers, all_answers, error));
+    if (closed)
+        checker->open_gate();
+    ok = ok && (verifies ? verify_end(checker, &judge->buffers, all_answers, count, &judge->mismatch, error)
+                         : checker->synchronize(error));
+    for (unsigned slot = 0; ok && sampling->samples_us && checker->elapsed_us && slot < count; slot++) {
+        double time_us = 0;
+        ok = checker->elapsed_us(2 * slot, 2 * slot + 1, &time_us, error);
+        sampling->samples_us[first + slot] = (float)time_us;
+    }
+    return ok && (!judge->mismatch.cause || locate_changed_input(judge, error));
+}
+
+bool judge_sample(Judge *judge, const Sampling *sampling, Error *error)
+{
+    size_t batch = MIN((size_t)CHECKER_EVENTS / 2, MOST_QUEUED_COMMANDS / commands_a_sample(judge, sampling));
+    batch = MIN(batch, (size_t)(LONGEST_WAIT_US / (judge->expected_us + 1)));
+    batch = !batch || verify_one_at_a_time(&judge->buffers) ? 1 : batch;
+    for (unsigned done = 0; done < sampling->count && !judge->mismatch.cause; done += (unsigned)batch)
+        if (!take_batch(judge, sampling, done, (unsigned)MIN(batch, (size_t)sampling->count - done), error))
+            return false;
+    return true;
+}

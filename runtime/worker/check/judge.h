@@ -1,0 +1,50 @@
+// Launches a variant and judges what it leaves, timed or not. Every launch starts from the same state, and
+// every launch is verified. docs/measuring.md gives the method and its reasons.
+#pragma once
+
+#include "runtime/worker/check/dataset.h"
+
+// The variant's steps.
+typedef struct {
+    // Readies them for these buffers. It may wait, and sets the last two fields.
+    bool (*bind)(void *context, const Buffers *buffers, Error *error);
+
+    // Queue the steps, after what stream 0 holds, which then waits for them; and, unless NULL, queue whatever
+    // else puts the variant back as it began.
+    bool (*issue)(void *context, Error *error);
+    bool (*restore)(void *context, Error *error);
+    void *context;
+
+    Buffer *scratch; // its own, allocated
+    size_t scratch_count;
+    bool copies_only; // no kernel, and so nothing that could be idle or go wrong later
+
+    size_t commands;  // how many it queues
+    bool blocks_host; // a step waits for the device, so it cannot queue behind a gate
+} Operation;
+
+typedef struct {
+    Checker *checker;
+    Dataset *dataset;
+    Operation *operation;
+    Buffers buffers;    // of the pass that is bound
+    double expected_us; // a rough time of one run, to keep each wait short
+    Mismatch mismatch;  // once there is one, the calls below do nothing
+} Judge;
+
+bool judge_bind(Judge *judge, unsigned pass, Error *error);
+
+// Launches what is bound once, and verifies nothing.
+bool judge_launch(Judge *judge, Error *error);
+
+// Checks the variant on every pass, and leaves the first one bound.
+bool judge_check(Judge *judge, Error *error);
+
+typedef struct {
+    unsigned count;
+    bool hot, no_gate;
+    float *samples_us; // NULL, or room for `count`; a device with no clock leaves it alone
+} Sampling;
+
+// The steps must have run once already, and the first pass be bound.
+bool judge_sample(Judge *judge, const Sampling *sampling, Error *error);
