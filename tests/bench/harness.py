@@ -72,10 +72,12 @@ def timed(command: Sequence[str | Path], folder: Path, watch_memory: bool = Fals
     return Finished(wall_s, output, peak_bytes)
 
 
-def sweep(spec: str | Path, *options: str, watch_memory: bool = False) -> tuple[Finished, dict[str, Any]]:
+def sweep(
+    spec: str | Path, *options: str, watch_memory: bool = False, program: str | Path = HEDDLE
+) -> tuple[Finished, dict[str, Any]]:
     """`heddle run` from an empty --out. Gives the process and its run."""
     with tempfile.TemporaryDirectory() as folder:
-        finished = timed([HEDDLE, "run", spec, *options, "--json", "run.json"], Path(folder), watch_memory)
+        finished = timed([program, "run", spec, *options, "--json", "run.json"], Path(folder), watch_memory)
         return finished, json.loads(Path(folder, "run.json").read_text())["runs"][0]
 
 

@@ -6,17 +6,19 @@ Each figure is a whole process with empty caches. Needs an NVIDIA GPU, and `pip 
   plain      the same space on the source that Kernel Tuner tunes
   fault      what one faulting variant costs a sweep
   large      3,072 variants, and the host memory of each process
+  beside     both template sweeps, in turns with the executable that --beside names; needs no Kernel Tuner
 """
 
 import functools
 import json
+import statistics
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from harness import SPECS, Finished, Sheet, parser, sweep, timed
+from harness import HEDDLE, SPECS, Finished, Sheet, parser, sweep, timed
 
 SMALL: dict[str, list[int]] = {
     "TILED": [0],
@@ -104,12 +106,27 @@ def large(spec: Path) -> None:
     race(describe(finished, run, 3072), 3072, times=12)
 
 
+def beside(spec: Path, other: Path) -> None:
+    for count, sets, turns, least in [(192, [], 3, 1.0), (3072, LARGE_SETS, 2, 1.25)]:
+        rates: dict[str | Path, list[float]] = {HEDDLE: [], other: []}
+        for program in turns * list(rates):
+            rates[program].append(describe(*sweep(spec, *sets, program=program), count))
+        own, theirs = (statistics.median(found) for found in rates.values())
+        figure = f"{count} variants: {own:.1f} against {theirs:.1f} a second: {own / theirs:.2f} times"
+        sheet.score(figure, f"{least} times", own >= least * theirs)
+
+
 def main() -> int:
-    options = parser(__doc__, ["template", "plain", "fault", "large"])
+    options = parser(__doc__, ["template", "plain", "fault", "large", "beside"])
+    options.add_argument("--beside", type=Path, metavar="HEDDLE", help="the executable of another release")
     options.add_argument("--spec", type=Path, default=SPECS / "template.lua", help="another spec with the same space")
     chosen = options.parse_args()
     spec = chosen.spec.resolve()
     parts = {"template": lambda: template(spec), "plain": plain, "fault": fault, "large": lambda: large(spec)}
+    if chosen.beside:
+        parts["beside"] = lambda: beside(spec, chosen.beside.resolve())
+    elif "beside" in chosen.part:
+        options.error("the part `beside` needs --beside")
     return sheet.run(parts, chosen.part)
 
 

@@ -38,8 +38,8 @@ Tolerance tolerance_default(const ElementType *type, const Magnitudes *magnitude
     const double inputs = tolerance_needs_inputs(magnitudes) ? magnitudes->inputs : 0;
     const double terms = fmax(typical, fmin(inputs, magnitudes->answer * MOST_CANCELLATION));
     const double smallest_step = magnitudes->answer > 0 ? element_value(type, 1) : 0;
-    const Tolerance tolerance = {
-        fmax(fmin(relative * terms, largest_share * magnitudes->answer), smallest_step), relative};
+    const Tolerance tolerance = {fmax(fmin(relative * terms, largest_share * typical), smallest_step),
+                                 relative};
     return tolerance;
 }
 
