@@ -74,6 +74,30 @@ end
 -- Whether an earlier stage may have dropped the element.
 function spell.filtered(t, stage_number) return t.filter and t.filter.first < stage_number end
 
+-- What heads the block of statements for each `hd_tile` that the thread's block takes.
+function spell.each_tile(t)
+  local first = "hd_span hd_tile = hd_span_of(hd_n, blockIdx.x, 0);"
+  return t.v.waves == 0 and "const " .. first
+    or "for (" .. first .. " hd_tile.number < hd_count_tiles(hd_n); hd_tile = hd_next_span(hd_n, hd_tile))"
+end
+
+-- What opens a block for each element `hd_i` that tiles leave over. The first block takes them. They are under two
+-- grains, so most blocks need no loop; but with `looped` the compiler keeps their registers apart from the tile's.
+function spell.each_leftover(t, looped)
+  if not looped and t.v.block >= 2 * t.grain then
+    return "if (const hd_index hd_i = hd_leftover(hd_n, threadIdx.x); blockIdx.x == 0 && hd_i < hd_n) {"
+  end
+  return "const int hd_over = blockIdx.x == 0 ? hd_n - hd_covered(hd_n) : 0;\n#pragma unroll 1\n"
+    .. "for (int hd_k = threadIdx.x; hd_k < hd_over; hd_k += HD_BLOCK) {\n"
+    .. "    const hd_index hd_i = hd_leftover(hd_n, hd_k);"
+end
+
+-- What opens a block for each `hd_item` of a thread.
+function spell.each_item(t)
+  return t.v.items == 1 and "{\n    constexpr int hd_item = 0;"
+    or "#pragma unroll\nfor (int hd_item = 0; hd_item < HD_ITEMS; hd_item++) {"
+end
+
 function spell.call(_, ...) return front.call(...) end
 
 -- The passes over a thread's items. A pass loads whole tiles, then takes each item through its phases.
