@@ -89,14 +89,17 @@ class Sheet:
         print(f"  {figure}  [target: {target}] {'met' if met else 'MISSED'}", flush=True)
         self.misses += not met
 
+    def attempt(self, part: Callable[[], None]) -> None:
+        try:
+            part()
+        except Exception as error:  # GPU time is dear: the other parts still give their figures
+            print(f"  FAILED: {error!r}".replace("\\n", "\n    "), flush=True)
+            self.misses += 1
+
     def run(self, parts: Mapping[str, Callable[[], None]], chosen: Sequence[str]) -> int:
         for name in chosen or parts:
             print(f"{name}:", flush=True)
-            try:
-                parts[name]()
-            except Exception as error:  # GPU time is dear: the other parts still give their figures
-                print(f"  FAILED: {error!r}".replace("\\n", "\n    "), flush=True)
-                self.misses += 1
+            self.attempt(parts[name])
         return 1 if self.misses else 0
 
 

@@ -1,6 +1,8 @@
-// The device side of library_speed.py: the vendor's libraries, a way to launch Heddle's kernels, and the one
+// The device side of stopwatch.py: the vendor's libraries, a way to launch Heddle's kernels, and the one
 // stopwatch that times both. Each function gives 0, or the error of the call that failed.
+#include <cub/device/device_histogram.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 #include <cub/device/device_transform.cuh>
 #include <cublas_v2.h>
@@ -16,7 +18,7 @@ typedef unsigned long long u64;
 namespace
 {
 
-constexpr size_t WORKSPACE_BYTES = 64 << 20;
+constexpr size_t WORKSPACE_BYTES = 1 << 30;
 constexpr int GRID = 4096, BLOCK = 256, MOST_SAMPLES = 32;
 
 cudaStream_t stream;
@@ -116,6 +118,12 @@ int start()
     return cublasSetStream(blas, stream);
 }
 
+int own_stream(cudaStream_t *own)
+{
+    *own = stream;
+    return 0;
+}
+
 int allocate(void **data, u64 bytes)
 {
     return cudaMalloc(data, bytes);
@@ -152,9 +160,10 @@ int find_kernel(CUfunction *kernel, const char *path, const char *symbol, u64 bl
     return 0;
 }
 
-int launch(CUfunction kernel, u64 grid, u64 block, u64 shared, void **arguments)
+int launch(CUfunction kernel, const unsigned *sizes, u64 shared, void **arguments)
 {
-    return cuLaunchKernel(kernel, grid, 1, 1, block, 1, 1, shared, stream, arguments, nullptr);
+    return cuLaunchKernel(kernel, sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], sizes[5], shared, stream,
+                          arguments, nullptr);
 }
 
 int shut_gate()
@@ -226,5 +235,18 @@ int library_select(int *rows, u64 *count, const int *x, u64 limit, u64 n)
 {
     size_t bytes = WORKSPACE_BYTES;
     return cub::DeviceSelect::If(workspace, bytes, x, rows, count, n, Below{(int)limit}, stream);
+}
+
+int library_prefix_sum(unsigned *totals, const unsigned *x, u64 n)
+{
+    size_t bytes = WORKSPACE_BYTES;
+    return cub::DeviceScan::InclusiveSum(workspace, bytes, x, totals, (int)n, stream);
+}
+
+int library_histogram(unsigned *counts, u64 bins, const int *keys, u64 n)
+{
+    size_t bytes = WORKSPACE_BYTES;
+    return cub::DeviceHistogram::HistogramEven(workspace, bytes, keys, counts, (int)bins + 1, 0, (int)bins,
+                                               (int)n, stream);
 }
 }
