@@ -157,7 +157,7 @@ static void add_names(Names *names, KeySet *places, json_t *values)
         size_t place;
         if (json_is_array(value) || json_is_object(value))
             continue;
-        if (key_set_add(places, name, &place)) {
+        if (key_set_add(places, name, &place) || !names->items) {
             names->items = memory_grow(names->items, names->count++, sizeof *names->items);
             names->items[place] = (Name){name, value, false};
         }

@@ -298,8 +298,10 @@ void rows_print_cases(const Printer *printer, const Run *run)
     }
     Table table = table_new(printer, run, bests, count);
     if (!table.base) { // nothing was ranked, so no variant stands for its case
-        free(table.names[PART_AXES].items);
-        table.names[PART_AXES] = results_names(run->results, run->count, PART_AXES);
+        const Names all = results_names(run->results, run->count, PART_AXES), own = table.names[PART_AXES];
+        table.names[PART_AXES].items = all.items;
+        table.names[PART_AXES].count = all.count;
+        free(own.items);
     }
     printer_blank(printer);
     printer_heading(printer, 2, table.base && count < run->count ? "The best of each case" : "Cases");

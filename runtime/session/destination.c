@@ -22,11 +22,11 @@ static const struct {
     [OUTPUT_T4] = {"t4", "JSON", "{*([[:space:]])\"*", "*.json"},
     [OUTPUT_JUNIT] = {"junit", "JUnit XML", "<[?]xml*<testsuite*", "*.xml"},
     [OUTPUT_HTML] = {"html", "HTML", "<!@(doctype|DOCTYPE) html*", "*.htm?(l)"},
-    [OUTPUT_MARKDOWN] = {"markdown", "Markdown", "#+(#) *", "*.@(md|markdown)"},
+    [OUTPUT_MARKDOWN] = {"markdown", "Markdown", "## *", "*.@(md|markdown)"},
 };
 
 static const char store_names[] = "@(results.db|*.db-wal|*.db-shm|*.db-journal)";
-static const char source_names[] = "*.@(lua|in|cu|cuh|hip|c|cc|cpp|h|hpp|inc|inl|npy)";
+static const char source_names[] = "*.@(lua|in|cu|cuh|hip|c|cc|cpp|h|hpp|inc|inl|npy|py|sh)";
 
 static bool matches(const char *pattern, const char *text)
 {

@@ -92,6 +92,8 @@ static bool judge_run(Demand demand, const Run *run, Error *error)
     bool ok = demand < DEMAND_ALL_CHECKED || all_checked(run, error);
     // The variants of a case that do run may all be in other shards.
     const bool whole_cases = !json_object_get(run->provenance, "shard");
+    if (!run->count && whole_cases)
+        return error_set(error, ERROR_FAILED, "the rules of %s left no variant to try", run->spec);
     if (all_skipped(run, 0, run->count) && (whole_cases || demand >= DEMAND_EVERY_CASE))
         return refuse_skipped(run, 0, run->count, error);
     for (size_t first = 0, end; first < run->count; first = end) {

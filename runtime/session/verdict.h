@@ -3,7 +3,7 @@
 
 #include "runtime/store/result.h"
 
-// Under each demand a `wrong` variant fails, and so does a run that has variants and ran none.
+// Under each demand a `wrong` variant fails, and so does a whole run in which none ran.
 typedef enum {
     DEMAND_ANSWERS,     // failed variants are expected, if one of their case ran
     DEMAND_NO_FAILURE,  // no variant fails

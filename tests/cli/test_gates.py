@@ -5,8 +5,9 @@ import json
 from xml.etree import ElementTree
 
 import pytest
+
 import synthetic as made
-from own_kernels import twice
+from own_kernels import RIGHT, twice
 
 EMU = ("--backend", "emu")
 
@@ -35,6 +36,12 @@ def test_skipped_variants_fail_as_far_as_the_command_demands(heddle, condition, 
 
 def test_the_case_that_was_not_checked_is_named(heddle):
     assert "with n=200 was skipped" in heddle("check", skipping(heddle, "v.n == 200"), *EMU, status=1).stderr
+
+
+def test_a_check_of_an_id_that_no_small_case_allows_fails(heddle):
+    rules = '{ rule("large", function(v) return v.MODE == 0 or v.n > 100 end) }'
+    spec = twice(heddle, [RIGHT, RIGHT], small="{ n = 100 }", rules=rules)
+    assert "no variant" in heddle("check", spec, *EMU, "--id", heddle.variants("gen", spec)[1]["id"], status=1).stderr
 
 
 def test_a_strict_check_needs_something_to_check_against(heddle):

@@ -149,3 +149,13 @@ def test_the_access_picture(heddle):
     seen = browse(heddle, steps, "in.json")
     assert (len(seen["sectors"]), seen["sectors"][0], seen["sectors"][7]) == (8, list("0123"), ["28", "29", "30"])
     assert seen["banks"][:3] == [["0", "16"], [], ["1", "17"]]
+
+
+def test_a_different_answer_has_a_row_and_no_rank(heddle):
+    variants = [made.variant({"k": 1}, 700), made.variant({"k": 2}, 900, flags=["weak-check"])]
+    variants.append(made.variant({"k": 3}, 100, flags=["different-answer"]))
+    heddle.write("in.json", made.document(made.run(variants)))
+    seen = browse(heddle, 'seen.rows = rows(); seen.warnings = texts("#findings .warn");', "in.json")
+    shown = [(row["k"], row["#"], row["flags"]) for row in seen["rows"]]
+    assert shown == [("1", "1", ""), ("2", "2", "weak-check"), ("3", "", "different-answer")]
+    assert len(seen["warnings"]) == 2

@@ -4,6 +4,7 @@ import os
 import signal
 
 import pytest
+
 import synthetic as made
 from own_kernels import RIGHT, processes_in, twice, wait_until
 
@@ -36,6 +37,20 @@ def test_no_output_replaces_a_file_of_another_kind(heddle):
     heddle("check", "twice.lua", "--junit", "twice.cu", status=2)
     heddle("build", "twice.lua", "--baseline", "in.json", "--json", "in.json", status=2)
     assert contents(heddle.folder) == before
+
+
+def test_an_export_leaves_the_files_in_its_folder_alone(heddle):
+    spec = twice(heddle)
+    chosen = ("--id", heddle.variants("gen", spec)[0]["id"])
+    heddle("export", spec, *chosen, "--to", "first")
+    heddle("export", spec, *chosen, "--to", "first")
+    source = (heddle.folder / "twice.cu").read_text()
+    for number, path in enumerate(path for path in (heddle.folder / "first").iterdir() if path.is_file()):
+        (heddle.folder / f"to{number}").mkdir()
+        (heddle.folder / f"to{number}" / path.name).symlink_to("../twice.cu")
+        heddle("export", spec, *chosen, "--to", f"to{number}", status=2)
+    heddle("export", spec, *chosen, "--to", "twice.cu", status=2)
+    assert (heddle.folder / "twice.cu").read_text() == source
 
 
 def test_an_earlier_output_is_replaced_whatever_its_name(heddle):

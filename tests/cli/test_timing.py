@@ -114,6 +114,15 @@ def test_a_run_waits_while_another_holds_its_gpu(clocked):
     assert process.returncode == 0 and "1 ok" in out
 
 
+def test_ctrl_c_ends_the_wait_for_a_gpu(clocked):
+    with open(clocked.folder / "heddle-gpu-model0.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        process = clocked.start("run", timed(clocked, [0]))
+        assert "waiting for it" in process.stderr.readline()
+        process.terminate()
+        assert "interrupted" in process.communicate(timeout=60)[1] and process.returncode == 143
+
+
 def test_a_case_too_large_for_the_card_names_a_set_that_fits(clocked):
     spec = timed(clocked, [0, 1])
     variants = clocked.variants("run", spec, "--set", "n=64Mi", status=1)
