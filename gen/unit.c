@@ -53,12 +53,22 @@ void unit_free(Unit *unit)
     *unit = (Unit){0};
 }
 
+static bool is_one_line(const char *text)
+{
+    const char *end = strchr(text, '\n');
+    return end && !end[1];
+}
+
 char *unit_source(const Unit *unit)
 {
     Text source = {0};
     text_append(&source, unit->banner);
-    for (size_t k = 0; k < unit->preludes.count; k++)
-        text_printf(&source, "%s\n", unit->preludes.items[k]);
+    char *const *preludes = unit->preludes.items;
+    for (size_t k = 0; k < unit->preludes.count; k++) {
+        const bool close =
+            k + 1 < unit->preludes.count && is_one_line(preludes[k]) && is_one_line(preludes[k + 1]);
+        text_printf(&source, close ? "%s" : "%s\n", preludes[k]);
+    }
     text_append(&source, unit->text);
     return text_take(&source);
 }

@@ -1,8 +1,8 @@
 -- Thread i goes round 32 rows of 128 bytes, from element i % 64 * stride.
-local function column_sum(lane, at, v)
+local function column_sum(thread, at, v)
   local sum = 0
   for row = 0, math.min(v.reads, 32) - 1 do
-    sum = sum + at.cells[lane * v.stride + row * 128 // types[v.type].bytes]
+    sum = sum + at.cells[thread * v.stride + row * 128 // types[v.type].bytes]
   end
   return sum * cdiv(v.reads, 32)
 end

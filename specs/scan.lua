@@ -5,7 +5,7 @@ local RANGE = 1000000
 local function limit(v) return math.floor(RANGE * math.sqrt(v.selectivity / 100) + 0.5) end
 
 return {
-  about = "Count the rows of two columns that pass two filters: which way through a tile is fastest?",
+  about = "Count the elements of two columns that pass two filters: which way through a tile is fastest?",
   template = "reduce",
   combine = "sum",
   cases = { axis("n", { Gi }), axis("selectivity", { 90 }) },

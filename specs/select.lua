@@ -4,7 +4,7 @@ local RANGE = 1000000
 local function limit(v) return math.floor(RANGE * v.selectivity / 100 + 0.5) end
 
 return {
-  about = "Write out the rows of a column that pass a filter: what does it cost to keep their order?",
+  about = "Write out the elements that pass a filter: what does it cost to keep their order?",
   template = "select",
   cases = {
     axis("n", { Gi }),

@@ -171,7 +171,7 @@ local function template_names()
       if host.resolve(("%s/%s/template.lua"):format(folder, name)) then names[name] = true end
     end
   end
-  names.targets, names.new = nil, nil
+  names.targets = nil
   return check.sorted_keys(names)
 end
 

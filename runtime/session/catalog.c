@@ -74,7 +74,7 @@ bool catalog_start(const char *stem, bool own_source, Error *error)
 {
     char *spec = string_format("%s.lua", stem), *source = string_format("%s.cu", stem);
     bool ok = check_name(path_name(stem), error) &&
-              start_file(own_source ? "source.lua" : "template.lua", stem, spec, error);
+              start_file(own_source ? "source.lua" : "body.lua", stem, spec, error);
     if (ok && own_source && !(ok = start_file("source.cu", stem, source, error)))
         unlink(spec); // both or neither
     free(source);

@@ -1,10 +1,10 @@
 -- Each thread reads down a table in shared memory, starting `stride` elements after its neighbour, and adds up
 -- what it reads. A row of the table is 128 bytes, as wide as the banks, and `padding` elements follow each.
-local ROW_BYTES, ROWS, LANES, UNROLL = 128, 32, 64, 16
+local ROW_BYTES, ROWS, COLUMNS, UNROLL = 128, 32, 64, 16
 
 local function plan(v)
   local row = ROW_BYTES // types[v.type].bytes
-  local elements = (LANES - 1) * v.stride + (ROWS - 1) * row + 1
+  local elements = (COLUMNS - 1) * v.stride + (ROWS - 1) * row + 1
   local slots = elements + elements // row * v.padding
   if slots * types[v.type].bytes > device.max_static_shared_bytes then
     skip(("the table is over the %d KiB of static shared memory"):format(device.max_static_shared_bytes // Ki))
@@ -13,7 +13,7 @@ local function plan(v)
   sums.elements, cells.elements = v.n, elements -- the stride is not theirs
   local values = {
     T = "hd_" .. v.type, BLOCK = v.block, STRIDE = v.stride, PADDING = v.padding, ELEMENTS = elements,
-    ROW = row, ROWS = ROWS, LANES = LANES, UNROLL = UNROLL,
+    ROW = row, ROWS = ROWS, COLUMNS = COLUMNS, UNROLL = UNROLL,
   }
   local args = { sums, cells, scalar("n", "u32", v.n), scalar("reads", "u32", v.reads) }
   return {

@@ -1,4 +1,4 @@
--- Where the fields of records lie. Every arrangement is a row of groups, each with one array for each field:
+-- Where the fields of records lie. Every arrangement is a run of groups, each with one array for each field:
 -- groups of one record are an array of structures, and a single group is a structure of arrays.
 local PADDED_TO = 256 -- records: the last vector is whole at any width, and the arrays of soa are aligned
 

@@ -128,11 +128,12 @@ return {
   plan = function(v, job)
     local outputs, counter = outputs_of(v, job)
     local body, ordered = read_body(job, outputs, counter), v.order == "ordered"
-    local columns, t = columns_of(job, body, outputs), tile.describe(body, v, job, { filter = "keep" })
+    local columns, tickets = columns_of(job, body, outputs), ordered and v.claim == "ticket"
+    local t = tile.describe(body, v, job, { filter = "keep", own_loop = tickets, own_leftovers = true })
     check_axes(v, columns)
     local values = {
       t = t, v = v, ENTRY = "hd_select_" .. job.name, COLUMNS = columns, COUNTER = counter,
-      ORDERED = ordered, TICKETS = ordered and v.claim == "ticket", BY_SLOT = ordered and t.layout ~= WARP_SLOT,
+      ORDERED = ordered, TICKETS = tickets, BY_SLOT = ordered and t.layout ~= WARP_SLOT,
     }
     return { bytes = t.bytes, steps = steps_of(values), reference = reference_of(values) }
   end,

@@ -164,10 +164,12 @@ local function list_arguments(t, v, job)
 end
 
 -- The tile of a variant. `use` says what the template does with it:
---   stores    each output has an element for each of the inputs'
---   filter    the name of the variable that drops an element from later stages; it starts true
---   starts    { name, value } for other variables that are set before the first stage
---   finishes  hd_compute_tile calls a function on each item, once it is through the body
+--   stores         each output has an element for each of the inputs'
+--   filter         the name of the variable that drops an element from later stages; it starts true
+--   starts         { name, value } for other variables that are set before the first stage
+--   finishes       hd_compute_tile calls a function on each item, once it is through the body
+--   own_loop       the kernel does without t:each_tile()
+--   own_leftovers  it does without t:each_leftover()
 function tile.describe(body, v, job, use)
   if v.block > device.max_block then
     skip(("a block of %d threads is over the device's limit of %d"):format(v.block, device.max_block), "limit")
@@ -176,7 +178,7 @@ function tile.describe(body, v, job, use)
     body = body, v = v, size = v.block * v.items * v.width, layout = slot_of(v.layout, v.block, v.items, v),
     staged = v.staging ~= "global" and v.staging ~= "local", shared = {}, shared_bytes = 0,
     filter = use.filter and body.named[use.filter], finishes = use.finishes,
-    starts = { table.unpack(use.starts or {}) },
+    starts = { table.unpack(use.starts or {}) }, own_loop = use.own_loop, own_leftovers = use.own_leftovers,
   }, TILE)
   if t.filter then table.insert(t.starts, { name = use.filter, value = "true" }) end
   access.settle(t, v, job, use.stores)

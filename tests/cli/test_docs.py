@@ -43,20 +43,28 @@ def test_the_tutorial_works_from_top_to_bottom(heddle, backend):
     assert sectors == {"coalesced": 4, "pairs": 8, "linear": 16}
 
 
+def save_the_examples_of_templates(heddle):
+    files = {re.search(r"as `([^`]*)`:$", before): text for _, before, text in blocks(ROOT / "docs/templates.md")}
+    return {name[1]: heddle.write(name[1], text).read_text() for name, text in files.items() if name}
+
+
 def test_the_examples_of_the_reference_pages_work(heddle):
     spec = heddle.write("first.lua", blocks(ROOT / "docs/reference.md")[0][2])
-    layout, template, kernel = (text for _, _, text in blocks(ROOT / "docs/templates.md")[:3])
-    for name, text in [("layouts/swap.lua", layout), ("reverse.lua", template), ("reverse.cu.in", kernel)]:
-        heddle.write(name, text)
-    backwards = heddle.write(
-        "backwards.lua",
-        'return { template = "reverse", cases = { axis("n", { 999 }) },'
-        ' args = { output("y", "f32"), input("x", "f32") },'
-        " expect = { y = function(i, at) return at.x[998 - i] end } }",
-    )
-    variants = heddle.variants("check", spec, "--backend", "emu", "--set", "layout=swap", "--set", "block=128")
-    variants += heddle.variants("check", backwards, "--backend", "emu")
-    assert [variant["status"] for variant in variants] == ["ok"] * 7
+    save_the_examples_of_templates(heddle)
+    patterns = ["--set", "layout=swap", "--set", "block=128", "--set", "load=read_once"]
+    variants = heddle.variants("check", spec, "--backend", "emu", *patterns)
+    assert [variant["status"] for variant in variants] == ["ok"] * 6
+    orders = ["--set", "block_order=snake,grouped", "--set", "rows=300", "--set", "columns=67", "--budget", 4]
+    variants = heddle.variants("check", "transpose", "--backend", "emu", "--path", ".", *orders)
+    assert {(v["axes"]["block_order"], v["status"]) for v in variants} == {("snake", "ok"), ("grouped", "ok")}
+
+
+@pytest.mark.parametrize("warp", [32, 64])
+def test_the_row_sum_of_the_manual_is_short_and_right(heddle, warp):
+    files = save_the_examples_of_templates(heddle)
+    assert sum(files[name].count("\n") for name in ["row_sum/template.lua", "row_sum/kernel.cu.in", "sums.lua"]) < 60
+    variants = heddle.variants("check", "sums.lua", "--backend", "emu", "--warp", warp)
+    assert [(variant["case"]["columns"], variant["status"]) for variant in variants] == [(1001, "ok")] * 4
 
 
 def needs_only_shipped_files(command):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from conftest import ROOT
+
 MAP = """return { template = "map", cases = { axis("n", { 1, 1000 }) },
   axes = { axis("layout", { "mine" }), axis("items", { 3 }), axis("block", { 64, 33 }) },
   args = { inout("y", "f32"), input("x", "f32") }, body = "y = 2 * x + y;",
@@ -99,3 +101,28 @@ def test_a_temporary_that_is_overrun_is_caught(heddle):
     spec = write_template(heddle, "if (i <= n)\n    to[i] = i < n ? from[n - 1 - i] : 0;\n")
     variants = heddle.variants("check", spec, "--backend", "emu", "--set", "block=32", status=1)
     assert "half was written past its end" in variants[0]["reason"]
+
+
+def test_files_beside_a_spec_do_not_replace_shipped_ones(heddle):
+    for path in (ROOT / "templates").rglob("*"):
+        name = path.relative_to(ROOT / "templates")
+        if path.is_file() and name.parts[0] != "layouts" and name.name != "template.lua":
+            heddle.write(name, "error('not the shipped file')\n#error not the shipped file\n")
+    spec = heddle.write("map.lua", MAP.replace('"mine"', '"linear"'))
+    for path in [spec, heddle.write("other.lua", spec.read_text())]:
+        variants = heddle.variants("check", path, "--backend", "emu", "--set", "block=64")
+        assert [variant["status"] for variant in variants] == ["ok"] * 2
+
+
+def test_a_folder_sees_its_own_files_first_and_may_wrap_a_shipped_template(heddle):
+    heddle.write("wrapped/template.lua", 'return import("helper")')
+    heddle.write("wrapped/helper.lua", 'return import("map")')
+    heddle.write("helper.lua", "error('the wrong helper')")
+    spec = heddle.write("wrapped.lua", MAP.replace('"map"', '"wrapped"').replace('"mine"', '"linear"'))
+    assert "hd_map_wrapped" in heddle("gen", spec, "--arch", "sm_90", "--emit", "source").stdout
+
+
+def test_a_block_order_that_misses_a_tile_is_a_spec_error(heddle):
+    heddle.write("block_orders/mine.lua", 'return {\n  row = "block / down", column = "block % across",\n}')
+    message = heddle("gen", "transpose", "--arch", "sm_90", "--path", ".", "--set", "block_order=mine", status=2).stderr
+    assert "block_orders/mine.lua:2: " in message and "does not reach each tile once" in message

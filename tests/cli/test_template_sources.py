@@ -81,6 +81,18 @@ def test_golden_kernel(heddle, template, sets):
     assert source == golden.read_text()
 
 
+def test_a_scalar_copy_is_short(heddle):
+    assert generate(heddle, "copy", "width=1", "items=1").stdout.count("\n") <= 30
+
+
+@pytest.mark.parametrize("template", KERNELS)
+@pytest.mark.parametrize("sets", [[], ["width=4", "waves=1", "staging=shared"], ["items=2", "load=texture"]])
+def test_a_source_defines_no_function_or_type_that_it_does_not_use(heddle, template, sets):
+    source = re.sub("//.*", "", generate(heddle, spec(heddle, template), *sets).stdout)
+    defined = re.findall(r"__device__ [^(=]*\b(hd_\w+)\(|struct (hd_\w+)|typedef [^;]* (hd_\w+);", source)
+    assert [name for name in map("".join, defined) if len(re.findall(rf"\b{name}\b", source)) < 2] == []
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 def test_source_compiles_on_its_own(heddle):

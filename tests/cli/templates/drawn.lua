@@ -1,6 +1,6 @@
 -- What the property specs share: wide axes to draw from, and data that every type holds exactly.
 -- Sizes and types are axes here, not cases, so that one random search draws them too.
-local drawn = { TYPES = { "u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f16", "f32", "f64" } }
+local drawn = { TYPES = { "u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f16", "bf16", "f32", "f64" } }
 
 local sizes = { 1, 2, 3, 31, 64, 1024, 4096 }
 for k = 1, 16 do sizes[#sizes + 1] = 97 * k * k // 3 + k end

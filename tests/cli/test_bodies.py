@@ -1,0 +1,104 @@
+"""A body may be any C++ statements, and means the same in every template."""
+
+import pytest
+
+# Each leaves |x| in y.
+ABSOLUTE = [
+    "switch (x < 0) { case true: y = -x; break; default: y = x; }",
+    "auto size = [](float x) { if (x < 0) return -x; return x; }; y = size(x);",
+    "const auto set = [&](float to) { y = to; }; set(fabsf(x));",
+    "auto flip = [](float &to, float x) { x *= -1; to = fabsf(x); }; flip(y, x);",
+    "int turns = 0; do y = fabsf(x); while (++turns < 2);",
+    "const float outer = x; { float x = outer; if (x < 0) x = -x; y = x; }",
+    "float size = fabsf(x); for (int x = 0; x < 1; x++) y = size;",
+    'y = fabsf(x) * (sizeof "x = 1; return" > 1); /* x++; return; */ // y += x',
+    "if (x < 0) goto flipped; y = x; goto done; flipped: y = -x; done:;",
+    "x < 0 ? y = -x : y = x;",
+    "float &to = y; to = fabsf(x);",
+    "for (;;) { y = fabsf(x); break; }",
+    "struct Pair { float x, y; } pair = {x, -x}; pair.x *= 1; y = fmaxf(pair.x, pair.y);",
+]
+
+
+def spec(heddle, body, template="map", more="", expect="math.abs(at.x[i])", kinds=("f32", "f32")):
+    by_output = f"{{ y = function(i, at, v) return {expect} end }}"
+    text = f"""local args = {{ output("y", "{kinds[0]}"), input("x", "{kinds[1]}") }}
+      return {{ template = "{template}", cases = {{ axis("n", {{ 301 }}) }}, args = args, {more}
+        body = {body},
+        expect = {f'import("records/expect")(args, {by_output})' if template == "records" else by_output} }}"""
+    return heddle.write("own.lua", text)
+
+
+def statuses(heddle, path, *more, **options):
+    return [variant["status"] for variant in heddle.variants("check", path, *more, **options)]
+
+
+@pytest.mark.parametrize("statements", ABSOLUTE)
+def test_any_statements_are_accepted(heddle, statements):
+    source = heddle("gen", spec(heddle, f"[[{statements} ]]"), "--arch", "sm_90", "--emit", "source").stdout
+    assert statements in source
+
+
+@pytest.mark.parametrize("template", ["map", "records"])
+def test_any_statements_compute(heddle, backend, template):
+    stages = ", ".join(f'[[{statements}\n]], "total += y;"' for statements in ABSOLUTE)
+    body = f'{{ {stages}, "y = total;" }}'
+    path = spec(heddle, body, template, 'locals = { total = "f64" },', f"{len(ABSOLUTE)} * math.abs(at.x[i])")
+    assert statuses(heddle, path, "--backend", backend, "--set", "width=2") == ["ok"]
+
+
+@pytest.mark.parametrize("template", ["map", "records"])
+@pytest.mark.parametrize(
+    ("statements", "complaint"),
+    [
+        ("switch (i % 3) { case 0: y = x; break; case 1: y = 0; }", "does not assign y on every path"),
+        ("switch (i % 3) { case 0: break; default: y = x; }", "on every path"),
+        ("do { if (x > 0) break; y = x; } while (false);", "on every path"),
+        ("auto set = [&] { y = x; };", "on every path"),
+        ("auto set = [&] { if (x > 0) y = x; }; set();", "on every path"),
+        ("if (x > 0) goto done; y = x; done:;", "on every path"),
+        ("x > 0 && (y = x);", "on every path"),
+        ("y = fabsf(y);", "before it reads it"),
+        ("y = x; do { return; } while (false);", "cannot use return"),
+        ("y = x++;", "assigns to x, which is an input"),
+    ],
+)
+def test_what_would_be_miscomputed_is_refused(heddle, template, statements, complaint):
+    message = heddle("gen", spec(heddle, f"[[{statements} ]]", template), "--arch", "sm_90", status=2).stderr
+    assert "own.lua:3: " in message and complaint in message
+
+
+def test_a_variable_that_hides_the_output_does_not_assign_it(heddle):
+    assert "never names y" in heddle("gen", spec(heddle, '"float y = x;"'), "--arch", "sm_90", status=2).stderr
+
+
+def test_an_output_that_is_lent_and_left_unassigned_is_wrong(heddle):
+    path = spec(heddle, '"float *to = &y; if (i > 0) *to = fabsf(x);"')
+    path.write_text(path.read_text().partition("expect =")[0] + "}")  # the reference alone must notice
+    assert set(statuses(heddle, path, "--backend", "emu", status=1)) == {"wrong"}
+
+
+@pytest.mark.parametrize("template", ["map", "records"])
+def test_the_index_is_signed_and_constants_are_exact(heddle, template):
+    body = '{ "odd = i % 2;", "y = odd ? x * 0 + (i - 400) * k : 1 / k;" }'
+    more = 'axes = { axis("k", { 1 / 7, 2 }) }, locals = { odd = "bool" }, tolerance = 0,'
+    path = spec(heddle, body, template, more, "i % 2 == 1 and (i - 400) * v.k or 1 / v.k", ("f64", "f64"))
+    assert statuses(heddle, path, "--backend", "emu") == ["ok"] * 2
+
+
+@pytest.mark.parametrize("kind", ["bf16", "f8e4m3", "f8e5m2", "bool"])
+def test_narrow_types(heddle, backend, kind):
+    body, expect = ('"y = !x;"', "1 - at.x[i]") if kind == "bool" else ('"y = x * 3 + 1;"', "at.x[i] * 3 + 1")
+    path = spec(heddle, body, expect=expect, kinds=(kind, kind))
+    assert statuses(heddle, path, "--backend", backend, "--set", "width=4") == ["ok"]
+
+
+def test_a_lookup_table_is_indexed_and_counted_once(heddle, backend):
+    path = heddle.write(
+        "own.lua",
+        """return { template = "map", cases = { axis("n", { 301 }) }, body = "y = codes[x];",
+          args = { output("y", "f32"), input("x", "u8"), input("codes", "f16", { length = 256, lookup = true }) },
+          expect = { y = function(i, at) return at.codes[at.x[i]] end } }""",
+    )
+    assert statuses(heddle, path, "--backend", backend) == ["ok"]
+    assert f'"bytes": {301 * 5 + 512}' in heddle("gen", path, "--arch", "sm_90", "--emit", "plan").stdout
