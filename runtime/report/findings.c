@@ -12,9 +12,7 @@ enum { MOST_CASES = 4 }; // with more, one finding gives their range
 
 const VerdictFlag verdict_flags[] = {
     {FLAG_DIFFERENT_ANSWER, "different-answer",
-     "Such a variant computes something else than the first of its case, and is never a winner; if that is "
-     "meant, "
-     "make that axis a case."},
+     "Such a variant does other work than the rest of its case, and is never a winner."},
     {FLAG_WEAK_CHECK, "weak-check", "Zeros, or the buffers as they began, would pass the check as well."},
     {0},
 };
@@ -195,7 +193,7 @@ static void add_flagged(json_t *findings, const Run *run, const VerdictFlag *fla
             text_printf(&text, ", %swith%s", count > 1 ? "all " : "", common.data);
         text_printf(&text, ". %s", flag->meaning);
         if (reason)
-            text_printf(&text, " In %.8s: %.*s", flagged[0]->id, (int)strcspn(reason, "\n"), reason);
+            text_printf(&text, " %.8s: %.*s.", flagged[0]->id, (int)strcspn(reason, "\n"), reason);
         findings_add(findings, "flagged", &text,
                      json_pack("{s:s, s:I, s:o}", "flag", flag->name, "variants", (json_int_t)count, "id",
                                data_new_string(flagged[0]->id)));

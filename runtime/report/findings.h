@@ -3,7 +3,8 @@
 
 #include "runtime/store/result.h"
 
-// The flags that qualify a variant's verdict, and not its time.
+// The flags that qualify a variant's verdict, and not its time. A result's `reason` has the details and the
+// advice.
 typedef struct {
     unsigned flag;
     const char *name, *meaning;

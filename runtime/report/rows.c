@@ -171,10 +171,11 @@ static unsigned print_common(const Table *table, Result *const *rows, size_t cou
     if (line.length)
         printer_line(table->printer, TONE_FAINT, "  with%s", line.data);
     text_free(&line);
-    const Names *metrics = &table->names[PART_METRICS];
-    for (const Name *name = metrics->items; name < metrics->items + metrics->count; name++)
+    for (size_t k = 0; k < table->names[PART_METRICS].count; k++) {
+        const Name *name = &table->names[PART_METRICS].items[k];
         if (!name->varies)
             text_printf(&line, ", %s %s", name->text, figure_metric(name->text, name->first).text);
+    }
     json_t *names = record_flags(flags);
     for (size_t k = 0; k < json_array_size(names); k++)
         text_printf(&line, ", all flagged %s", json_string_value(json_array_get(names, k)));

@@ -13,7 +13,8 @@ enum { SLOW_TO_EMULATE = 1 << 24, EMULATED_AUTO_BUDGET = 16 };
 static json_t *describe_overrides(const Overrides *overrides)
 {
     json_t *list = json_array();
-    for (const Override *item = overrides->items; item < overrides->items + overrides->count; item++) {
+    for (size_t at = 0; at < overrides->count; at++) {
+        const Override *item = &overrides->items[at];
         Text text = {0};
         text_append(&text, item->text ? item->text : item->name);
         for (size_t k = 0; !item->text && k < json_array_size(item->values); k++) {

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import synthetic as made
-from own_kernels import RIGHT, twice
+from own_kernels import FIELDS, RIGHT, twice
 
 EMU = ("--backend", "emu")
 
@@ -48,6 +48,25 @@ def test_a_strict_check_needs_something_to_check_against(heddle):
     spec = twice(heddle, reference=None)
     heddle("check", spec, *EMU)
     assert "unchecked" in heddle("check", spec, *EMU, "--strict", status=1).stderr
+
+
+def test_a_strict_check_refuses_a_weak_one_and_junit_says_why(heddle):
+    spec = twice(heddle, args=FIELDS["args"].replace('"y", TYPE', '"y", TYPE, { tolerance = 1e9 }'))
+    assert "weak-check" in heddle("check", spec, *EMU, "--junit", "j.xml").stdout
+    assert "as they began" in ElementTree.parse(heddle.folder / "j.xml").findtext(".//system-out")
+    heddle("check", spec, *EMU, "--strict", "--junit", "j.xml", status=1)
+    assert "weak-check" in junit_failures(heddle)[0]
+
+
+def test_an_axis_that_changes_the_answer_is_to_become_a_case(heddle):
+    heddle.write(
+        "forms.lua",
+        """return { template = "map", cases = { axis("n", { 100 }) }, axes = { axis("form", { "twice", "thrice" }) },
+          args = { output("y", "f32"), input("x", "f32") },
+          body = function(v) return v.form == "twice" and "y = 2 * x;" or "y = 3 * x;" end }""",
+    )
+    assert heddle("check", "forms.lua", *EMU).stdout.count("make form a case") == 1
+    assert "different-answer" in heddle("check", "forms.lua", *EMU, "--strict", status=1).stderr
 
 
 def test_a_build_of_nothing_fails_and_is_no_baseline(heddle):
@@ -109,7 +128,7 @@ def test_each_flag_is_shown_and_explained_once(heddle, timed):
     heddle("report", "in.json", "--csv", "r.csv", "--markdown", "r.md", "--html", "r.html")
     texts = [heddle("report", "in.json").stdout, *((heddle.folder / name).read_text() for name in ("r.md", "r.html"))]
     for text in texts:
-        assert text.count("make that axis a case") == text.count("the buffers as they began") == 1
+        assert text.count("is never a winner") == text.count("the buffers as they began") == 1
         assert "form=odd" in text and "is 7, not 8" in text
     rows = csv.DictReader((heddle.folder / "r.csv").read_text().splitlines())
     assert {row["form"]: row["flags"] for row in rows} == {"odd": "different-answer", "weak": "weak-check", "first": ""}

@@ -65,7 +65,7 @@ def test_the_toolkits_headers_work_on_a_gpu_and_are_skipped_on_the_emulator(hedd
     const int threads = cub::BlockReduce<int, 64>(room).Sum(1);
     if (i < n) y[i] = x[i] * __half2float(__float2half(threadIdx.x ? 2.0f : threads / 32.0f));"""
     spec = twice(heddle, [body], before="#include <cuda_fp16.h>\n#include <cub/block/block_reduce.cuh>")
-    (variant,) = heddle.variants("check", spec, "--backend", backend)
+    (variant,) = heddle.variants("check", spec, "--backend", backend, status=int(backend == "emu"))
     assert variant["status"] == ("skipped" if backend == "emu" else "ok")
 
 
