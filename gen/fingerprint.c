@@ -3,10 +3,8 @@
 #include "gen/base/file.h"
 #include "gen/base/memory.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 const char *const dependency_kind_names[] = {"spec",   "template", "file",   "support", "study",
                                              "source", "data",     "header", "library", NULL};
@@ -145,48 +143,17 @@ Fingerprint fingerprint_decode(const json_t *json)
     return fingerprint;
 }
 
-static bool is_left_out(const char *field)
-{
-    static const char *const fields[] = {"units", "reference", "answer_depends_on", "reads", "path"};
-    for (size_t k = 0; k < COUNT_OF(fields); k++)
-        if (strcmp(field, fields[k]) == 0)
-            return true;
-    return false;
-}
-
-// Unlike data_hash it makes no text, since it runs for every variant. Fields add up, so their order is free.
-static uint64_t fold(const json_t *value, uint64_t seed)
-{
-    seed = seed * JSON_NULL + json_typeof(value);
-    if (json_is_string(value))
-        return XXH3_64bits_withSeed(json_string_value(value), json_string_length(value), seed);
-    for (size_t k = 0; k < json_array_size(value); k++)
-        seed = fold(json_array_get(value, k), seed);
-    const double real = json_real_value(value);
-    uint64_t words[2] = {(uint64_t)json_integer_value(value)};
-    memcpy(&words[1], &real, sizeof real);
-    const char *field;
-    json_t *inner;
-    json_object_foreach((json_t *)value, field, inner)
-    {
-        words[0] += is_left_out(field) ? 0 : fold(inner, XXH3_64bits(field, strlen(field)));
-    }
-    return XXH3_64bits_withSeed(words, sizeof words, seed);
-}
-
 Hash plan_fingerprint(const Plan *plan)
 {
-    uint64_t folded = fold(plan->json, 0);
+    static const char *const left_out[] = {"units", "reference", "answer_depends_on", "reads", "path", NULL};
+    Hash hash = data_hash_without(plan->json, left_out);
     for (size_t k = 0; k < plan->unit_count && plan->units[k].own; k++) {
         const Unit *unit = &plan->units[k];
-        const Strings *lists[] = {&unit->preludes, &unit->entries, &unit->symbols, &unit->options};
-        for (size_t list = 0; list < COUNT_OF(lists); list++)
-            for (size_t n = 0; n < lists[list]->count; n++)
-                folded =
-                    XXH3_64bits_withSeed(lists[list]->items[n], strlen(lists[list]->items[n]), folded + list);
-        folded = XXH3_64bits_withSeed(unit->text, strlen(unit->text), folded);
+        hash_add_strings(&hash, &unit->preludes);
+        hash_add_strings(&hash, &unit->entries);
+        hash_add_strings(&hash, &unit->symbols);
+        hash_add_strings(&hash, &unit->options);
+        hash_add_string(&hash, unit->text);
     }
-    Hash hash;
-    snprintf(hash.hex, sizeof hash.hex, "%016llx", (unsigned long long)folded);
     return hash;
 }

@@ -234,18 +234,20 @@ json_t *plan_without_units(const Plan *plan)
     return json;
 }
 
+// A data file counts by its `hash`, wherever it lies. An axis may be named `path` too, and that does count.
 Hash plan_data_hash(const Plan *plan)
 {
-    return data_hash(json_object_get(plan->json, "data"));
+    const json_t *data = json_object_get(plan->json, "data");
+    Hash hash = data_hash_without(data, (const char *const[]){"path", NULL});
+    const json_t *read_by_expect = json_object_get(data, "answer_depends_on");
+    if (read_by_expect)
+        hash_add_string(&hash, data_hash_without(read_by_expect, (const char *const[]){NULL}).hex);
+    return hash;
 }
 
 Hash plan_work_hash(const Plan *plan)
 {
-    json_t *work = plan_without_units(plan);
-    json_object_del(work, "data");
-    const Hash hash = data_hash(work);
-    json_decref(work);
-    return hash;
+    return data_hash_without(plan->json, (const char *const[]){"units", "data", "path", NULL});
 }
 
 bool steps_launch_any(const Steps *steps)

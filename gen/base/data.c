@@ -3,6 +3,8 @@
 #include "gen/base/memory.h"
 
 #include <stdio.h>
+#include <string.h>
+#include <xxhash.h>
 
 int64_t data_integer(const json_t *object, const char *key)
 {
@@ -110,6 +112,39 @@ Hash data_hash(const json_t *value)
     const Hash hash = hash_string(dump ? dump : "");
     free(dump);
     return hash;
+}
+
+static bool is_among(const char *field, const char *const *fields)
+{
+    while (*fields && strcmp(field, *fields) != 0)
+        fields++;
+    return *fields != NULL;
+}
+
+// Fields add up, so their order is free.
+static uint64_t fold(const json_t *value, const char *const *left_out, uint64_t seed)
+{
+    seed = seed * JSON_NULL + json_typeof(value);
+    if (json_is_string(value))
+        return XXH3_64bits_withSeed(json_string_value(value), json_string_length(value), seed);
+    for (size_t k = 0; k < json_array_size(value); k++)
+        seed = fold(json_array_get(value, k), left_out, seed);
+    const double real = json_real_value(value);
+    uint64_t words[2] = {(uint64_t)json_integer_value(value)};
+    memcpy(&words[1], &real, sizeof real);
+    const char *field;
+    json_t *inner;
+    json_object_foreach((json_t *)value, field, inner)
+    {
+        words[0] += is_among(field, left_out) ? 0 : fold(inner, left_out, XXH3_64bits(field, strlen(field)));
+    }
+    return XXH3_64bits_withSeed(words, sizeof words, seed);
+}
+
+Hash data_hash_without(const json_t *value, const char *const *left_out)
+{
+    const uint64_t folded = fold(value, left_out, 0);
+    return hash_bytes(&folded, sizeof folded);
 }
 
 json_t *data_from_error(const Error *error)

@@ -30,5 +30,9 @@ char *data_pairs(const json_t *object);
 // Equal for equal data, whatever the order of the keys.
 Hash data_hash(const json_t *value);
 
+// The same but for some fields, at any depth; their list ends in NULL. It makes no text, and so is quick
+// enough for every plan. Its values are not those of data_hash, which recorded spaces use as ids.
+Hash data_hash_without(const json_t *value, const char *const *left_out);
+
 json_t *data_from_error(const Error *error);
 bool data_to_error(const json_t *object, Error *error); // returns false, like error_set

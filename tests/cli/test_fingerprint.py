@@ -124,6 +124,16 @@ def test_shards_join_wherever_they_ran_unless_a_file_differed(heddle, spec, shar
         heddle.write(f"other place/{name}", contents)
     run(heddle, spec, "--shard", "0/2", "--out", "s0")
     run(heddle, heddle.folder / "other place" / spec, "--shard", "1/2", "--out", "s1")
+    moved = run(
+        heddle,
+        f"other place/{spec}",
+        "--shard",
+        "0/2",
+        "--out",
+        shutil.copytree(heddle.folder / "s0", heddle.folder / "copy"),
+        "--resume",
+    )
+    assert moved["summary"]["reused"] == 1
     heddle.write(f"other place/{shared}", FILES[shared] + "\n// edited\n")
     run(heddle, f"./other place/{spec}", "--shard", "1/2", "--out", "edited")
     shutil.rmtree(heddle.folder / "other place")
@@ -132,6 +142,14 @@ def test_shards_join_wherever_they_ran_unless_a_file_differed(heddle, spec, shar
     assert whole["complete"] and parts(whole) == ["a", "b"]
     [mixed] = heddle.json("merge", "s0", "edited", "--out", "mixed")["runs"]
     assert (mixed["complete"], mixed["missing_shards"]) == (False, [0])
+
+
+def test_an_axis_named_path_is_no_files_path(heddle):
+    heddle.write("c.cu", '#define FACTOR path\n#include "scale.h"\n')
+    spec = """return { source = "c.cu", entry = "scale", launch = { grid = 1, block = 8 },
+      cases = { axis("n", { 8 }) }, axes = { axis("path", { 2, 3 }) }, args = { output("y", "f32"), input("x", "f32") },
+      expect = { y = function(i, at, v) return v.path * at.x[i] end } }"""
+    assert [variant["status"] for variant in run(heddle, heddle.write("c.lua", spec))["variants"]] == ["ok"] * 2
 
 
 def test_results_of_another_release_are_measured_again(heddle):
