@@ -21,6 +21,7 @@ for _, folder in ipairs({ "specs", "templates", "tests", "docs" }) do
   files[folder] = { std = "+spec+template" }
 end
 
+files["runtime/export/lua"] = { read_globals = { "import", "expand", "texts", "types", "cdiv" } }
 files["runtime/probe/lua"] = { read_globals = { "import", "Ki", "Mi", "Gi" } }
 
 -- Annotations declare the globals, as empty functions.

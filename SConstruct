@@ -26,6 +26,7 @@ env.Append(
     CFLAGS=["-std=c11", "-O2", "-g", "-Wall", "-Wextra", "-Werror", "-Wshadow", "-Wstrict-prototypes"],
     BUILDERS={
         "Embed": Builder(action=Action(generated.embed, "embed $TARGET", varlist=["TABLE"])),
+        "Join": Builder(action=Action(generated.join_sources, "write $TARGET"), source_scanner=CScanner),
         "ListCommands": Builder(action=Action(generated.list_commands, "list $TARGET")),
     },
     CCCOMSTR="cc $SOURCE",

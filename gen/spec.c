@@ -343,8 +343,12 @@ json_t *spec_metrics(Spec *spec, const Point *point, const json_t *readings, dou
     return metrics;
 }
 
-json_t *spec_call(Spec *spec, const char *file, const char *entry, const json_t *argument, Error *error)
+json_t *spec_call(Spec *spec, const Point *point, const Embedded *files, const char *module,
+                  const json_t *argument, Error *error)
 {
-    json_t *call = json_pack("{s:s, s:s, s:O?}", "file", file, "entry", entry, "argument", argument);
-    return call_entry(spec, "call", NULL, call, error);
+    json_t *texts = json_object();
+    for (const Embedded *file = files; file->name; file++)
+        json_object_set_new(texts, file->name, json_string(file->text));
+    json_t *call = json_pack("{s:o, s:s, s:O}", "texts", texts, "module", module, "argument", argument);
+    return call_entry(spec, "call", point, call, error);
 }

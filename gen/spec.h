@@ -2,6 +2,7 @@
 // to a plan. Every error in a spec, a template or a layout is ERROR_USAGE, as "FILE:LINE: cause".
 #pragma once
 
+#include "gen/base/embedded.h"
 #include "gen/fingerprint.h"
 #include "gen/set.h"
 #include "gen/space.h"
@@ -91,5 +92,7 @@ bool spec_expect(Spec *spec, const Point *point, const char *buffer, const uint6
 // name, as arrays). `time_us` is 0 with no time. Returns an object.
 json_t *spec_metrics(Spec *spec, const Point *point, const json_t *readings, double time_us, Error *error);
 
-// Calls the function `entry` of the Lua module `file`, which is found like an import, on plain data.
-json_t *spec_call(Spec *spec, const char *file, const char *entry, const json_t *argument, Error *error);
+// Calls the function `render` of a Lua module among `files`, on plain data and the spec's `args` at the
+// point.
+json_t *spec_call(Spec *spec, const Point *point, const Embedded *files, const char *module,
+                  const json_t *argument, Error *error);

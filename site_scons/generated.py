@@ -1,5 +1,6 @@
-"""Builders for the C files that the build writes: embedded files and the list of commands."""
+"""Builders for the C files that the build writes: embedded files, the joined checker and the list of commands."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,21 @@ def embed(target: Sequence[Any], source: Sequence[Any], env: Any) -> None:
         rows.append(f'{{"{node.name}", (const char *)file_{number}, {len(data)}}},')
     lines += [f"const Embedded {env['TABLE']}[] = {{", *rows, "{0}};", ""]
     Path(str(target[0])).write_text("\n".join(lines))
+
+
+def join_sources(target: Sequence[Any], source: Sequence[Any], env: Any) -> None:
+    """Write the C files among the sources as one text, with each of the project's headers in it once."""
+    root, seen = Path(env.Dir("#").abspath), set()
+
+    def text_of(path: Path) -> str:
+        if path in seen:
+            return ""
+        seen.add(path)
+        text = path.read_text().replace("#pragma once\n", "")
+        return re.sub(r'^#include "(.+)"\n', lambda match: text_of(root / match[1]), text, flags=re.MULTILINE)
+
+    paths = [Path(node.srcnode().abspath) for node in source]
+    Path(str(target[0])).write_text("\n".join(text_of(path) for path in paths if path.suffix == ".c"))
 
 
 def list_commands(target: Sequence[Any], source: Sequence[Any], env: Any) -> None:

@@ -96,6 +96,9 @@ end
 
 main.look_again = files.look_again
 
-function main.call(call) return files.import(files.shipped_scope, call.file)[call.entry](call.argument) end
+function main.call(point, call)
+  local arguments = variants.resolve(spec.fields.args, variants.at(spec, point)) or {}
+  return require("embedded")(call.texts, call.module).render(call.argument, arguments)
+end
 
 return main

@@ -4,6 +4,7 @@
 
 #include "gen/spec.h"
 
-// Gives { OUTPUT: [[index, "C++ literal"], ...] }: every element of a small output, and both ends and a
-// sample of a large one. An output whose `expect` cannot be computed on the host is left out.
-json_t *expected_values(Spec *spec, const Point *point, const json_t *plan, Error *error);
+// Appends lines of "{PASS, BUFFER, INDEX, BITS},", in order: every element of a small output, and of a large
+// one those that the checker asks for first. An output whose `expect` cannot be computed on the host is left
+// out.
+bool expected_values(Spec *spec, const Point *point, const Plan *plan, Text *lines, Error *error);

@@ -3,20 +3,18 @@
 #include "gen/base/file.h"
 #include "gen/base/memory.h"
 #include "runtime/backend/backend.h"
+#include "runtime/export/buffers.h"
 #include "runtime/export/expected.h"
 #include "runtime/export/flatten.h"
 #include "runtime/store/current.h"
+#include "runtime/worker/check/checker.h"
 
-#include <stdio.h>
-#include <string.h>
-
-// In the first line of every file that an export makes, and so may replace.
-static const char mark[] = "Exported by Heddle";
+extern const Embedded embedded_export[];
 
 typedef struct {
     const SpecRequest *request;
     bool by_id;
-    json_t *files;    // by path: { text } or { from }, a file to copy
+    ExportFiles files;
     json_t *variants; // what export_write gives
 } Export;
 
@@ -28,29 +26,47 @@ static void add_values(json_t *list, json_t *values, bool is_case)
         json_array_append_new(list, json_pack("{ss sO sb}", "name", name, "value", value, "case", is_case));
 }
 
-// What templates/export/variant.lua is given.
-static json_t *make_job(Spec *spec, const Point *point, const Variant *variant, Error *error)
+static bool any_blocks(const Steps *steps)
 {
-    json_t *sources = json_array(), *values = json_array(),
-           *units = json_object_get(variant->plan->json, "units");
-    add_values(values, variant->case_values, true);
-    add_values(values, variant->axes, false);
-    json_t *job = json_pack("{sO ss sO so so}", "spec", spec_facts(spec)->json, "id", variant->id, "plan",
-                            variant->plan->json, "values", values, "sources", sources);
-    bool ok =
-        json_object_set_new(job, "expected", expected_values(spec, point, variant->plan->json, error)) == 0;
-    for (size_t k = 0; ok && k < json_array_size(units); k++) {
-        char *source = flatten_unit(json_array_get(units, k), error);
-        ok = source && json_array_append_new(sources, data_new_string(source)) == 0;
-        free(source);
-    }
-    if (ok)
-        return job;
-    json_decref(job);
-    return NULL;
+    bool blocks = false;
+    for (size_t k = 0; k < steps->count; k++)
+        blocks |= steps->items[k].blocking;
+    return blocks;
 }
 
-static void add_measurement(json_t *job, const Choice *choice, bool timed)
+// What lua/variant.lua is given, less the measurement.
+static json_t *make_job(Export *export, const char *folder, Spec *spec, const Point *point,
+                        const Variant *variant, Error *error)
+{
+    const Plan *plan = variant->plan;
+    Strings sources = {0}, buffers = {0};
+    Text expected = {0};
+    bool ok = expected_values(spec, point, plan, &expected, error) &&
+              buffers_as_source(plan, folder, &export->files, &buffers, error);
+    for (size_t k = 0; ok && k < plan->unit_count; k++) {
+        char *source = flatten_unit(&plan->units[k], error);
+        ok = source != NULL;
+        strings_add(&sources, source);
+        free(source);
+    }
+    json_t *job = NULL;
+    if (ok) {
+        json_t *values = json_array();
+        add_values(values, variant->case_values, true);
+        add_values(values, variant->axes, false);
+        job = json_pack("{ss ss sO so so so ss si sb sb}", "spec_name", spec_facts(spec)->name, "id",
+                        variant->id, "plan", plan->json, "values", values, "sources",
+                        data_from_strings(&sources), "buffers", data_from_strings(&buffers), "expected",
+                        expected.data ? expected.data : "", "passes", (int)plan->passes, "copies_only",
+                        !steps_launch_any(&plan->steps), "blocks_host", any_blocks(&plan->steps));
+    }
+    strings_free(&sources);
+    strings_free(&buffers);
+    text_free(&expected);
+    return job;
+}
+
+static void add_measurement(json_t *job, const Spec *spec, const Choice *choice, bool timed)
 {
     const json_t *settings = timed ? json_object_get(choice->run->provenance, "settings") : NULL;
     const char *cache = data_string(settings, "cache");
@@ -58,12 +74,12 @@ static void add_measurement(json_t *job, const Choice *choice, bool timed)
     json_object_set_new(job, "time_us", json_real(timed ? choice->result->time_us : 0));
     json_object_set_new(job, "device_name",
                         json_string(timed ? data_string(choice->run->device, "name") : ""));
-    json_object_set_new(job, "cache",
-                        json_string(*cache ? cache : data_string(json_object_get(job, "spec"), "cache")));
+    json_object_set_new(job, "hot",
+                        json_boolean(*cache ? string_equal(cache, "hot") : spec_facts(spec)->hot));
 }
 
-static json_t *render_variant(const Export *export, Spec *spec, const Point *point, const Choice *choice,
-                              const Backend *backend, Error *error)
+static json_t *render_variant(Export *export, const char *folder, Spec *spec, const Point *point,
+                              const Choice *choice, const Backend *backend, Error *error)
 {
     Variant variant = {0};
     json_t *job = NULL, *rendered = NULL;
@@ -78,10 +94,10 @@ static json_t *render_variant(const Export *export, Spec *spec, const Point *poi
                        "or take that "
                        "variant as it is now with --id %s",
                        export->request->name, choice->id, choice->arch, change, choice->id);
-    if (ok && (job = make_job(spec, point, &variant, error))) {
-        add_measurement(job, choice, choice->run && !change);
+    if (ok && (job = make_job(export, folder, spec, point, &variant, error))) {
+        add_measurement(job, spec, choice, choice->run && !change);
         json_object_set_new(job, "backend", json_string(backend->name));
-        rendered = spec_call(spec, "export/variant", "render", job, error);
+        rendered = spec_call(spec, point, embedded_export, "variant", job, error);
     }
     free(change);
     json_decref(job);
@@ -94,23 +110,38 @@ static void add_files(Export *export, const char *folder, const json_t *rendered
     size_t k;
     json_t *file;
     json_array_foreach(json_object_get(rendered, "files"), k, file)
-    {
-        char *path = path_join(folder, data_string(file, "name"));
-        json_object_set_nocheck(export->files, path, file);
-        free(path);
-    }
+        export_files_add(&export->files, folder, data_string(file, "name"), data_string(file, "text"), false);
 }
 
-static bool render_shared(Export *export, Spec *spec, const Backend *backend, json_t *summaries,
-                          const char *folder, Error *error)
+static bool add_checker_kernels(Spec *spec, Text *kernels, Error *error)
 {
-    json_t *job = json_pack("{ss ss sO}", "name", spec_facts(spec)->name, "backend", backend->name, "winners",
-                            summaries);
-    json_t *rendered = spec_call(spec, "export/folder", "render", job, error);
+    static const char *const files[] = {CHECKER_FILES};
+    bool ok = true;
+    for (size_t k = 0; ok && k < COUNT_OF(files); k++) {
+        Unit unit;
+        if ((ok = spec_render(spec, files[k], &unit, error)))
+            text_append(kernels, unit.text);
+        unit_free(&unit);
+    }
+    return ok;
+}
+
+static bool render_shared(Export *export, Spec *spec, const Point *point, const Backend *backend,
+                          json_t *summaries, const char *folder, Error *error)
+{
+    Text kernels = {0};
+    json_t *job = NULL, *rendered = NULL;
+    if (add_checker_kernels(spec, &kernels, error)) {
+        job = json_pack("{ss ss sO ss}", "name", spec_facts(spec)->name, "backend", backend->name, "winners",
+                        summaries, "kernels", kernels.data);
+        rendered = spec_call(spec, point, embedded_export, "folder", job, error);
+    }
     add_files(export, folder, rendered);
+    const bool ok = rendered != NULL;
+    text_free(&kernels);
     json_decref(job);
     json_decref(rendered);
-    return rendered != NULL;
+    return ok;
 }
 
 static bool is_for(const Choice *choice, const Backend *backend)
@@ -123,15 +154,15 @@ static bool render_vendor(Export *export, const Choices *choices, const Backend 
 {
     json_t *summaries = json_array();
     Spec *spec = NULL;
+    Point point;
     bool ok = true;
     for (size_t k = 0; ok && k < choices->count; k++) {
         const Choice *choice = &choices->items[k];
         if (!is_for(choice, backend))
             continue;
-        Point point;
         spec_free(spec);
         spec = choice_locate(choice, export->request, &point, error);
-        json_t *rendered = spec ? render_variant(export, spec, &point, choice, backend, error) : NULL;
+        json_t *rendered = spec ? render_variant(export, folder, spec, &point, choice, backend, error) : NULL;
         if ((ok = rendered != NULL)) {
             json_t *summary = json_object_get(rendered, "summary");
             char *path = path_join(folder, data_string(summary, "file"));
@@ -142,54 +173,17 @@ static bool render_vendor(Export *export, const Choices *choices, const Backend 
         }
         json_decref(rendered);
     }
-    ok = ok && (!spec || render_shared(export, spec, backend, summaries, folder, error));
+    ok = ok && (!spec || render_shared(export, spec, &point, backend, summaries, folder, error));
     json_array_extend(export->variants, summaries);
     json_decref(summaries);
     spec_free(spec);
     return ok;
 }
 
-static bool may_replace(const char *path, Error *error)
-{
-    char start[sizeof mark + 8] = "";
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return true;
-    const bool ours = fread(start, 1, sizeof start - 1, file) == 0 || strstr(start, mark);
-    fclose(file);
-    return ours ||
-           error_set(error, ERROR_USAGE,
-                     "%s was not made by an export, and would be replaced; choose another folder with --to",
-                     path);
-}
-
-static bool write_file(const char *path, const json_t *file, Error *error)
-{
-    const json_t *text = json_object_get(file, "text");
-    if (text)
-        return file_write(path, json_string_value(text), json_string_length(text), error);
-    Text data = {0};
-    const bool ok = file_read(data_string(file, "from"), SIZE_MAX / 2, &data, error) &&
-                    file_write(path, data.data, data.length, error);
-    text_free(&data);
-    return ok;
-}
-
-static bool write_files(json_t *files, Error *error)
-{
-    const char *path;
-    json_t *file;
-    bool ok = true;
-    json_object_foreach(files, path, file) ok =
-        ok && (!json_object_get(file, "text") || may_replace(path, error)); // a copy is named by its hash
-    json_object_foreach(files, path, file) ok = ok && write_file(path, file, error);
-    return ok;
-}
-
 json_t *export_write(const Choices *choices, const SpecRequest *request, bool by_id, const char *folder,
                      Error *error)
 {
-    Export export = {request, by_id, json_object(), json_array()};
+    Export export = {.request = request, .by_id = by_id, .variants = json_array()};
     const Backend *first = NULL;
     bool ok = true, mixed = false;
     for (size_t k = 0; ok && k < choices->count; k++) {
@@ -203,8 +197,8 @@ json_t *export_write(const Choices *choices, const SpecRequest *request, bool by
         ok = render_vendor(&export, choices, backend, own, error);
         free(own);
     }
-    ok = ok && write_files(export.files, error);
-    json_decref(export.files);
+    ok = ok && export_files_write(&export.files, error);
+    export_files_free(&export.files);
     if (ok)
         return export.variants;
     json_decref(export.variants);

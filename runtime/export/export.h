@@ -1,4 +1,4 @@
-// Writes chosen variants as source that needs nothing of Heddle. The text comes from templates/export/.
+// Writes chosen variants as source that needs nothing of Heddle. The text comes from lua/ and text/ here.
 #pragma once
 
 #include "runtime/export/choice.h"

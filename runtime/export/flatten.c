@@ -4,7 +4,6 @@
 
 #include "gen/base/file.h"
 #include "gen/base/memory.h"
-#include "gen/spec.h"
 
 #include <string.h>
 
@@ -17,7 +16,8 @@ typedef struct Open {
 } Open;
 
 typedef struct {
-    const json_t *folders;
+    const Strings *folders;
+    Strings definitions; // "MACRO HEADER" for each macro that names a header, the latest last
     Text text;
 } Flat;
 
@@ -38,9 +38,30 @@ static char *resolve_in(const char *folder, const char *name)
     return found;
 }
 
-static char *included_path(const Flat *flat, const char *line, const Open *open)
+static const char *expanded(const Flat *flat, const char *word)
 {
-    const char *quoted = directive(line, "include");
+    const size_t length = strcspn(word, " \t\n/)");
+    for (size_t k = flat->definitions.count; k-- > 0;) {
+        const char *definition = flat->definitions.items[k];
+        if (strncmp(definition, word, length) == 0 && definition[length] == ' ')
+            return definition + length + 1;
+    }
+    return word;
+}
+
+static void note_definition(Flat *flat, const char *line)
+{
+    const char *name = directive(line, "define");
+    const size_t length = name ? strcspn(name, " \t\n") : 0;
+    const char *value = name ? expanded(flat, name + length + strspn(name + length, " \t")) : "";
+    if (*value == '"' || *value == '<')
+        strings_printf(&flat->definitions, "%.*s %.*s", (int)length, name, (int)strcspn(value, "\n"), value);
+}
+
+// The user's own header that `header` starts with, as "NAME", <NAME> or a macro for one; or NULL.
+static char *header_path(const Flat *flat, const char *header, const Open *open)
+{
+    const char *quoted = header ? expanded(flat, header) : NULL;
     if (!quoted || (*quoted != '"' && *quoted != '<'))
         return NULL;
     char *name = string_format("%.*s", (int)strcspn(quoted + 1, "\">\n"), quoted + 1), *found = NULL;
@@ -49,10 +70,29 @@ static char *included_path(const Flat *flat, const char *line, const Open *open)
         found = resolve_in(folder, name);
         free(folder);
     }
-    for (size_t k = 0; !found && k < json_array_size(flat->folders); k++)
-        found = resolve_in(json_string_value(json_array_get(flat->folders, k)), name);
+    for (size_t k = 0; !found && k < flat->folders->count; k++)
+        found = resolve_in(flat->folders->items[k], name);
     free(name);
     return found;
+}
+
+// The export has no such file to be found, so a test for one of the user's headers is answered here.
+static void add_line(Flat *flat, const char *line, size_t length, const Open *open)
+{
+    static const char test[] = "__has_include";
+    const char *end = line + length;
+    for (const char *at = line; (at = memmem(at, (size_t)(end - at), test, strlen(test)));
+         at += strlen(test)) {
+        const char *header = at + strlen(test) + strspn(at + strlen(test), " \t(");
+        const char *close = memchr(header, ')', (size_t)(end - header));
+        char *path = close && at >= line ? header_path(flat, header, open) : NULL;
+        if (path) {
+            text_printf(&flat->text, "%.*s1", (int)(at - line), line);
+            line = close + 1;
+        }
+        free(path);
+    }
+    text_printf(&flat->text, "%.*s\n", (int)(end - line), line);
 }
 
 static bool add_lines(Flat *flat, const char *text, const Open *open, Error *error);
@@ -79,11 +119,12 @@ static bool add_lines(Flat *flat, const char *text, const Open *open, Error *err
     for (const char *line = text; ok && *line;) {
         const int length = (int)strcspn(line, "\n");
         const char *pragma = directive(line, "pragma");
-        char *path = included_path(flat, line, open);
+        char *path = header_path(flat, directive(line, "include"), open);
+        note_definition(flat, line);
         if (path) {
             ok = add_header(flat, path, open, error);
         } else if (!pragma || !string_starts(pragma, "once")) {
-            text_printf(&flat->text, "%.*s\n", length, line);
+            add_line(flat, line, (size_t)length, open);
         } else if (!guarded) {
             const Hash name = hash_string(text);
             text_printf(&flat->text, "#ifndef HEDDLE_ONCE_%.12s\n#define HEDDLE_ONCE_%.12s\n", name.hex,
@@ -102,14 +143,30 @@ static bool add_lines(Flat *flat, const char *text, const Open *open, Error *err
     return ok;
 }
 
-char *flatten_unit(const json_t *unit, Error *error)
+// The files that the options have included ahead of the source.
+static char *first_includes(const Strings *options)
 {
-    Flat flat = {.folders = json_object_get(unit, "folders")};
-    Unit decoded = unit_decode(unit);
-    char *source = unit_source(&decoded);
-    unit_free(&decoded);
-    const bool ok = add_lines(&flat, source + strlen(data_string(unit, "banner")), NULL, error);
+    Text lines = {0};
+    for (size_t k = 0; k < options->count; k++) {
+        const char *option = options->items[k], *value = strchr(option, '=');
+        if (string_starts(option, "-include") || string_starts(option, "--pre-include"))
+            text_printf(&lines, "#include \"%s\"\n",
+                        value                    ? value + 1
+                        : k + 1 < options->count ? options->items[++k]
+                                                 : "");
+    }
+    return text_take(&lines);
+}
+
+char *flatten_unit(const Unit *unit, Error *error)
+{
+    Flat flat = {.folders = &unit->folders};
+    char *first = first_includes(&unit->options), *source = unit_source(unit);
+    const bool ok = add_lines(&flat, first, &(Open){"./", NULL}, error) &&
+                    add_lines(&flat, source + strlen(unit->banner), NULL, error);
     free(source);
+    free(first);
+    strings_free(&flat.definitions);
     if (ok)
         return text_take(&flat.text);
     text_free(&flat.text);

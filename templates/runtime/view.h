@@ -12,8 +12,8 @@ typedef struct {
     hd_pattern weight; // in the flat index
 } hd_dimension;
 
-// A whole allocation: a guard zone, the elements with any gaps between them, and another guard zone. A position
-// counts elements from `memory`, and an index counts the buffer's own.
+// A whole allocation: a guard zone, the elements with any gaps between them, and another guard zone. A
+// position counts elements from `memory`, and an index counts the buffer's own.
 typedef struct {
     hd_quad *memory;
     hd_pattern quads;
@@ -28,7 +28,8 @@ HD_ANYWHERE hd_pattern hd_position(const hd_view *view, hd_pattern index)
 {
     hd_pattern position = view->first + (view->dimensions ? 0 : index * view->stride);
     for (unsigned d = 0; view->dimensions && d < view->rank; d++)
-        position += index / view->dimensions[d].weight % view->dimensions[d].size * view->dimensions[d].stride;
+        position +=
+            index / view->dimensions[d].weight % view->dimensions[d].size * view->dimensions[d].stride;
     return position;
 }
 
@@ -113,8 +114,10 @@ HD_ANYWHERE double hd_zipf(hd_pattern random, double count, double exponent)
     const double least = hd_zipf_area(1.5, exponent) - 1, most = hd_zipf_area(count + 0.5, exponent);
     for (int attempt = 0; attempt < 64; attempt++, random = hd_mix(random + 1)) {
         const double area = least + hd_share(random) * (most - least);
-        const double rank = floor(exp(exponent == 1 ? area : log(1 + (1 - exponent) * area) / (1 - exponent)) + 0.5);
-        if (rank >= 1 && rank <= count && area >= hd_zipf_area(rank + 0.5, exponent) - exp(-exponent * log(rank)))
+        const double rank =
+            floor(exp(exponent == 1 ? area : log(1 + (1 - exponent) * area) / (1 - exponent)) + 0.5);
+        if (rank >= 1 && rank <= count &&
+            area >= hd_zipf_area(rank + 0.5, exponent) - exp(-exponent * log(rank)))
             return rank - 1;
     }
     return 0;
@@ -122,11 +125,13 @@ HD_ANYWHERE double hd_zipf(hd_pattern random, double count, double exponent)
 
 HD_ANYWHERE hd_pattern hd_distributed(const hd_format *format, const hd_fill *fill, hd_pattern random)
 {
-    const double value = fill->kind == HD_ZIPF ? hd_zipf(random, fill->lo, fill->hi)
-                                               : fill->lo + fill->hi * sqrt(-2 * log(1 - hd_share(random))) *
-                                                                cos(6.283185307179586 * hd_share(hd_mix(random)));
+    const double value = fill->kind == HD_ZIPF
+                             ? hd_zipf(random, fill->lo, fill->hi)
+                             : fill->lo + fill->hi * sqrt(-2 * log(1 - hd_share(random))) *
+                                              cos(6.283185307179586 * hd_share(hd_mix(random)));
     const double held = value < fill->lowest ? fill->lowest : value > fill->highest ? fill->highest : value;
-    return format->exponent_bits ? hd_float_bits(format, held, HD_SATURATE) : (hd_pattern)(long long)floor(held + 0.5);
+    return format->exponent_bits ? hd_float_bits(format, held, HD_SATURATE)
+                                 : (hd_pattern)(long long)floor(held + 0.5);
 }
 
 // Counter-based: an element depends on its index and the seed alone.
@@ -137,16 +142,20 @@ HD_ANYWHERE hd_pattern hd_filled(const hd_format *format, const hd_fill *fill, h
         return hd_distributed(format, fill, random) & hd_format_mask(format);
     const int negate = fill->kind == HD_SIGNED && random & 1;
     if (fill->whole) {
-        const hd_pattern lo = (hd_pattern)fill->lo_integer, hi = (hd_pattern)fill->hi_integer, span = hi - lo + 1;
-        const hd_pattern size = lo + (fill->kind == HD_IOTA ? index * hi : span ? hd_below(random, span) : random);
+        const hd_pattern lo = (hd_pattern)fill->lo_integer, hi = (hd_pattern)fill->hi_integer,
+                         span = hi - lo + 1;
+        const hd_pattern size = lo + (fill->kind == HD_IOTA ? index * hi
+                                      : span                ? hd_below(random, span)
+                                                            : random);
         const hd_pattern integer = negate ? -size : size;
         return format->exponent_bits ? hd_float_bits(format, (double)(long long)integer, HD_NEAREST)
                                      : integer & hd_format_mask(format);
     }
+    // Fused by hand, so that the host and every device round alike.
     const double share = hd_share(random);
-    const double size = fill->kind == HD_IOTA  ? fill->lo + (double)index * fill->hi
+    const double size = fill->kind == HD_IOTA  ? fma((double)index, fill->hi, fill->lo)
                         : fill->lo == fill->hi ? fill->lo
-                                               : fill->lo * (1 - share) + fill->hi * share;
+                                               : fma(fill->lo, 1 - share, fill->hi * share);
     return hd_float_bits(format, negate ? -size : size,
                          fill->kind == HD_UNIFORM && fill->lo != fill->hi ? HD_TOWARD_ZERO : HD_NEAREST);
 }
@@ -171,8 +180,8 @@ HD_ANYWHERE int hd_within(const hd_allowance *allowance, double bound, double go
            error <= (bound > 0 ? bound : 0) + fmax(allowance->absolute, allowance->relative * fabs(expected));
 }
 
-HD_ANYWHERE int hd_agrees(const hd_format *format, const hd_allowance *allowance, double bound, hd_pattern got,
-                          hd_pattern expected, hd_pattern poison)
+HD_ANYWHERE int hd_agrees(const hd_format *format, const hd_allowance *allowance, double bound,
+                          hd_pattern got, hd_pattern expected, hd_pattern poison)
 {
     const int exact = !format->exponent_bits && allowance->absolute == 0 && allowance->relative == 0;
     if (got == expected || allowance->bitwise || exact)
@@ -199,8 +208,8 @@ typedef enum {
 
 typedef struct {
     hd_allowance allowance;
-    hd_pattern valid;  // the elements to look at
-    hd_pattern *list;  // null, or a count and then room for `room` indices
+    hd_pattern valid; // the elements to look at
+    hd_pattern *list; // null, or a count and then room for `room` indices
     hd_pattern room;
     hd_pattern chance; // of each one found being listed, out of 2^64
     unsigned sought;

@@ -79,8 +79,8 @@ def assert_sabotage_shows(machine, source, after, faults):
     planted = "".join(f" if (sabotage == {k}) {{ {code}; }}" for k, code in enumerate(faults.values(), 1))
     switch = "int chosen = atoi(argv[1]); cudaMemcpyToSymbolAsync(sabotage, &chosen, 4, 0, cudaMemcpyDefault, 0);"
     assert after in text
-    text = text.replace(after, after + planted, 1).replace("\nnamespace ", "\n__constant__ int sabotage; namespace ", 1)
-    source.write_text(text.replace("bench.passes", f"{switch} bench.passes"))
+    text = text.replace(after, after + planted, 1).replace("\n// Queues", "\n__constant__ int sabotage;\n// Queues", 1)
+    source.write_text(text.replace("return heddle::check::", f"{switch} return heddle::check::"))
     program = machine.build(source)
     assert re.match(r"ok: [\d.]+ us, [\d.]+ GB/s", call(program, "0"))
     for k, said in enumerate(faults, 1):
@@ -89,7 +89,7 @@ def assert_sabotage_shows(machine, source, after, faults):
 
 @pytest.mark.slow
 def test_every_kind_of_step_runs_against_its_reference(heddle, inputs, machine):
-    faults = {r"wrong: y\[5002\] is \d+, expected": "n--", r"wrong: counted\[0\] is 0, expected 1": "blocks++"}
+    faults = {r"wrong: y\[5002\]: got \d+.*expected": "n--", r"wrong: counted\[0\]: got 0, expected 1": "blocks++"}
     assert_sabotage_shows(machine, export_one(heddle, "steps.lua", machine.arch), "unsigned *blocks)\n{", faults)
 
 
@@ -99,12 +99,12 @@ def test_plain_source_stands_alone_and_is_held_to_its_expect(heddle, inputs, mac
     source = export_one(heddle, "own.lua", machine.arch, to=elsewhere)
     (heddle.folder / "values.npy").unlink()
     faults = {
-        r"wrong: y\[7\] is ": "if (i == 7) y[at] += 0.001f",
-        r"wrong: y\[9\] is -?nan": "if (i == 9) y[at] = NAN",
-        "wrong: y was written in the gap before element 1": "y[1] = 0",
-        "wrong: y was written outside": "y[2 * n - 1] = 0",
-        "wrong: x is an input": "((T *)x)[1] = 0",
-        "wrong: kept does not hold": "if (file[i] > 0) return void(kept[atomicAdd(count, 1u)] = i | 1)",
+        r"wrong: y\[7\]: got ": "if (i == 7) y[at] += 0.001f",
+        r"wrong: y\[9\]: got nan": "if (i == 9) y[at] = NAN",
+        "wrong: y was written between its strided elements": "y[1] = 0",
+        "wrong: y was written past its end": "y[2 * n - 1] = 0",
+        "wrong: an input was changed: x": "((T *)x)[1] = 0",
+        "wrong: kept.* once both are sorted": "if (file[i] > 0) return void(kept[atomicAdd(count, 1u)] = i | 1)",
     }
     assert_sabotage_shows(machine, source, "* factor + shift;", faults)
 
@@ -116,8 +116,55 @@ def test_with_nothing_to_check_against_main_says_so(heddle, inputs):
     assert call(Machine("sm_90", HOST_COMPILER).build(export_one(heddle, spec, "sm_90"))).startswith("unchecked: ")
 
 
+@pytest.mark.slow
+def test_narrow_types_and_strided_shapes_are_checked(heddle, inputs, machine):
+    faults = {
+        r"wrong: y\[12\]: got .* \(never written\)": "if (i == 12) return",
+        "wrong: y was written between its strided elements": "y[7] = 0",
+    }
+    assert_sabotage_shows(machine, export_one(heddle, "shaped.lua", machine.arch), "+ threadIdx.x;", faults)
+
+
+@pytest.mark.slow
+def test_awkward_source_keeps_its_meaning_and_two_of_its_variants_link(heddle, inputs, machine):
+    first, second = (export_one(heddle, "awkward.lua", machine.arch, f"STEPS={steps}") for steps in (2, 4))
+    other = machine.build(second, options=["-DHEDDLE_NO_MAIN", "-c"]).rename(heddle.folder / "other.o")
+    call(*machine.compiler, first, "-c", "-o", heddle.folder / "first.o")
+    call(machine.compiler[0], "first.o", other, "-o", "program", cwd=heddle.folder)
+    assert call(heddle.folder / "program").startswith("ok: ")
+
+
+def instructions(ptx, kernel):
+    body = ptx[re.search(rf"\.entry \w*{kernel}", ptx).start() :].split("\n}")[0]
+    return re.findall(r"^\s+(?:@\S+ )?([a-z][\w.]*)\s", body, re.MULTILINE)
+
+
+@pytest.mark.slow
+def test_nvcc_makes_the_instructions_that_were_checked(heddle, inputs):
+    need("nvcc")
+    source = export_one(heddle, "awkward.lua", "sm_90", "STEPS=4")
+    checked = heddle("gen", "awkward.lua", "--arch", "sm_90", "--set", "STEPS=4", "--emit", "ptx").stdout
+    exported_ptx = call("nvcc", "-std=c++17", "-arch=sm_90", "-DHEDDLE_NO_MAIN", "-ptx", source, "-o", "-")
+    assert "max.f32" in instructions(checked, "spread")
+    assert instructions(exported_ptx, "spread") == instructions(checked, "spread")
+
+
+def test_a_templates_own_scalars_are_no_parameters(heddle):
+    heddle.write("raise.cu", 'extern "C" __global__ void raise(int *y, int by, int more) { *y += by + more; }\n')
+    heddle.write(
+        "raising.lua",
+        """return { parameters = { parameter("n", nil, { case = true }), parameter("step", 1) }, plan = function(v, job)
+          local args = { job.named.y, job.named.by, scalar("more", "i32", v.step) }
+          return { steps = { launch(render("raise.cu", {}), "raise", { grid = 1, block = 1, args = args }) } }
+        end }""",
+    )
+    fields = 'cases = { axis("n", { 1 }) }, args = { inout("y", "i32"), scalar("by", "i32", 3) }'
+    spec = heddle.write("raised.lua", f'return {{ template = "raising", {fields} }}')
+    assert "(std::int32_t *y, std::int32_t by, cudaStream_t stream)" in export_one(heddle, spec, "sm_90").read_text()
+
+
 def test_heddle_itself_compiles_what_these_tests_export(heddle, inputs):
-    variants = heddle.variants("build", "own.lua", "steps.lua", "--arch", "sm_90")
+    variants = heddle.variants("build", "own.lua", "steps.lua", "shaped.lua", "awkward.lua", "--arch", "sm_90")
     assert {variant["status"] for variant in variants} == {"built"}
 
 
@@ -222,7 +269,7 @@ def test_refusals(heddle, arguments, message):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("compiler", "arch"), [("nvcc", "sm_90"), ("hipcc", "gfx90a")])
-@pytest.mark.parametrize(("spec", "target"), [("scan", "libscan.a"), ("steps.lua", None)])
+@pytest.mark.parametrize(("spec", "target"), [("scan", "libscan.a"), ("steps.lua", "libsteps.a"), ("awkward.lua", None)])
 def test_the_vendors_compiler_builds_it(heddle, inputs, compiler, arch, spec, target):
     need(compiler)
     need("make")

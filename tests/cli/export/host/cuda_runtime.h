@@ -3,6 +3,8 @@
 // clang-format off
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -16,6 +18,7 @@ struct dim3 {
     dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
 };
 struct uint4 { unsigned x, y, z, w; };
+struct float4 { float x, y, z, w; };
 inline dim3 gridDim, blockDim, blockIdx, threadIdx;
 
 enum cudaError_t { cudaSuccess, cudaErrorMemoryAllocation };
@@ -39,7 +42,6 @@ SUCCEEDS(cudaDeviceGetAttribute, (int *value, int attribute, int), *value = attr
 SUCCEEDS(cudaOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, ...), *blocks = 1)
 SUCCEEDS(cudaMalloc, (void **block, size_t bytes), *block = std::aligned_alloc(256, (bytes + 255) / 256 * 256))
 SUCCEEDS(cudaHostAlloc, (void **block, size_t bytes, int), cudaMalloc(block, bytes))
-SUCCEEDS(cudaFree, (void *block), std::free(block))
 SUCCEEDS(cudaMemcpy, (void *to, const void *from, size_t bytes, ...), std::memcpy(to, from, bytes))
 SUCCEEDS(cudaMemset, (void *to, int value, size_t bytes, ...), std::memset(to, value, bytes))
 SUCCEEDS(cudaCreateTextureObject, (cudaTextureObject_t *made, cudaResourceDesc *over, ...), *made = (size_t)over->res.linear.devPtr)
@@ -50,6 +52,9 @@ inline const char *cudaGetErrorString(cudaError_t) { return "error"; }
 
 template <typename T> T tex1Dfetch(cudaTextureObject_t texture, int i) { return ((const T *)texture)[i]; }
 template <typename T> T atomicAdd(T *to, T value) { return std::exchange(*to, *to + value); }
+template <typename T> T atomicMax(T *to, T value) { return std::exchange(*to, std::max(*to, value)); }
+inline float max(float a, float b) { return std::max(a, b); }
+inline long long __double_as_longlong(double value) { long long bits; std::memcpy(&bits, &value, 8); return bits; }
 
 template <typename... P, size_t... K> void call_kernel(void (*kernel)(P...), void **arguments, std::index_sequence<K...>)
 {

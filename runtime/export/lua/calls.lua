@@ -1,20 +1,22 @@
 -- A plan's steps as the statements of a host function.
-local spelling = import("export/spelling")
+local spelling = import("spelling")
 
 local calls = {}
 
 local MAX_GRID = (1 << 31) - 1
 
 local function span_bytes(buffer)
-  return (buffer.offset + (buffer.count - 1) * buffer.stride + 1) * types[buffer.type].bytes
+  local last = buffer.strides and 0 or (buffer.count - 1) * buffer.stride
+  for d, stride in ipairs(buffer.strides or {}) do last = last + (buffer.shape[d] - 1) * stride end
+  return (buffer.offset + last + 1) * types[buffer.type].bytes
 end
 
 local function dim3(sizes)
   return ("dim3(%d, %d, %d)"):format(math.min(sizes[1], MAX_GRID), sizes[2], sizes[3]):gsub(", 1, 1%)", ")")
 end
 
--- Each method adds statements to `before` or `body`. `scope` has `gpu` (the API's prefix), `units`, `buffers`
--- by name, `places` (where in the workspace some lie) and `exposed` (the scalars that are parameters).
+-- Each method adds statements to `before` or `body`. `scope` has `vendor`, `gpu` (the API's prefix), `units`,
+-- `buffers` by name, `places` (where in the workspace some lie) and `exposed` (the scalars that are parameters).
 local Writer = {}
 
 function Writer:try(list, format, ...) table.insert(self[list], ("HEDDLE_TRY(%s);"):format(format:format(...))) end
@@ -57,7 +59,9 @@ function Writer:argument(argument, steps)
       argument.bytes:gsub("..", "0x%0, "):sub(1, -3), argument.name)
     return own
   end
-  return self.scope.exposed[argument.name] and spelling.name(argument.name) or spelling.scalar(argument)
+  local open = self.scope.exposed[argument.name]
+  local is_open = open and open.bytes == argument.bytes and open.type == argument.type
+  return is_open and spelling.name(argument.name) or spelling.scalar(argument, self.scope.vendor)
 end
 
 function Writer:launch(step, index, steps)
@@ -71,7 +75,7 @@ function Writer:launch(step, index, steps)
   end
   local arguments = spelling.each(step.args, function(argument) return self:argument(argument, steps) end)
   self:try("body", "heddle::launch(%s, %s, %s, %d, %s%s)", kernel, grid, dim3(step.block), step.shared,
-    self:stream(step.stream), arguments ~= "" and ",\n                          " .. arguments or "")
+    self:stream(step.stream), arguments ~= "" and ",\n                              " .. arguments or "")
 end
 
 function Writer:copy(step)

@@ -1,6 +1,8 @@
 -- What the exported variants of one spec share: the header that picks among them, a Makefile, and support code.
-local spelling = import("export/spelling")
-local vendors = import("export/vendors")
+local isolate = import("isolate")
+local outline = import("outline")
+local spelling = import("spelling")
+local vendors = import("vendors")
 
 local folder = {}
 
@@ -63,29 +65,52 @@ end
 local function forwarded(winner, common)
   return spelling.each(winner.parameters, function(parameter)
     local same = common[parameter.name].type == parameter.type
-    local cast = parameter.type == "__half " and "(__half)(float)" or "(" .. parameter.type:gsub(" $", "") .. ")"
+    local narrow = parameter.float and types[parameter.element].bytes < 4
+    local cast = ("(%s)%s"):format(parameter.type:gsub(" $", ""), narrow and "(float)" or "")
     return (same and "" or cast) .. parameter.name .. ", "
   end, "")
 end
 
--- `job` has the spec's `name`, the `backend`, and the summary of each of its `winners`.
+-- The checker's text for a namespace: its system headers go first, and its macros must not outlast it.
+local function checker_parts()
+  local includes, macros = {}, {}
+  local text = texts["checker.txt"]:gsub("#include <[^\n]*\n", function(line)
+    spelling.add_once(includes, line)
+    return ""
+  end)
+  for macro in pairs(outline(text).macros) do macros[#macros + 1] = macro end
+  table.sort(macros)
+  return { text = text, includes = table.concat(includes), macros = macros }
+end
+
+local function type_headers(winners)
+  local headers = {}
+  for _, winner in ipairs(winners) do
+    for _, header in ipairs(winner.headers) do spelling.add_once(headers, header) end
+  end
+  return headers
+end
+
+-- `job` has the spec's `name`, the `backend`, the summary of each of its `winners`, and the text of the checker's
+-- `kernels`.
 function folder.render(job)
   local vendor, name = vendors[job.backend], spelling.name(job.name)
   local parameters, common = common_parameters(job.winners)
   local cases, cases_by_name = case_parameters(job.winners)
   local values = {
     vendor = vendor, gpu = vendor.prefix, name = name, winners = job.winners, parameters = parameters, cases = cases,
+    headers = type_headers(job.winners), checker = checker_parts(),
+    kernels = isolate.unit({ entries = {} }, job.kernels, "namespace", "kernels", vendor),
     condition = function(winner) return condition(winner, cases_by_name) end,
     forwarded = function(winner) return forwarded(winner, common) end,
     declared = function(list) return spelling.each(list, function(one) return one.type .. one.name .. ", " end, "") end,
   }
   local files = {
-    { name = name .. ".h", text = expand("export/picker.h.in", values) },
-    { name = "Makefile", text = expand("export/Makefile.in", values) },
-    { name = "heddle_fill.h", text = expand("export/heddle_fill.h", values) },
+    { name = name .. ".h", text = expand("picker.h.in", values) },
+    { name = "Makefile", text = expand("Makefile.in", values) },
   }
-  for _, header in ipairs({ "heddle_launch.h", "heddle_buffer.h", "heddle_check.h" }) do
-    files[#files + 1] = { name = header, text = expand("export/" .. header .. ".in", values) }
+  for _, header in ipairs({ "heddle_launch.h", "heddle_check.h" }) do
+    files[#files + 1] = { name = header, text = expand(header .. ".in", values) }
   end
   return { files = files }
 end

@@ -7,7 +7,7 @@ for word in ([[
   double else enum explicit export extern false float for friend goto if inline int long mutable namespace new not
   nullptr operator or private protected public register return short signed sizeof static struct switch template
   this throw true try typedef typeid typename union unsigned using virtual void volatile while xor
-  arch argv bench dim3 heddle std stream workspace
+  arch dim3 heddle std stream workspace
 ]]):gmatch("%S+") do
   reserved[word] = true
 end
@@ -17,10 +17,10 @@ function spelling.name(text)
   return reserved[name] and name .. "_" or name
 end
 
-local floats = { f16 = "__half", f32 = "float", f64 = "double" }
+local built_in = { f32 = "float", f64 = "double", bool = "bool" }
 
-function spelling.type(name)
-  return floats[name] or ("std::%sint%s_t"):format(name:find("^u") and "u" or "", name:sub(2))
+function spelling.type(name, vendor)
+  return built_in[name] or vendor.types[name] or ("std::%sint%s_t"):format(name:find("^u") and "u" or "", name:sub(2))
 end
 
 function spelling.integer(value)
@@ -46,25 +46,24 @@ end
 -- A backslash or a line break would carry a comment into the next line.
 function spelling.comment(text) return (text:gsub("[%c\\]", " ")) end
 
-local function half(bits)
-  local exponent, fraction = bits >> 10 & 31, bits & 1023
-  local size = exponent == 0 and fraction * 2.0 ^ -24 or (1024 + fraction) * 2.0 ^ (exponent - 25)
-  return (bits >> 15 == 1 and -1 or 1) * (exponent == 31 and math.huge or size)
-end
-
 -- A scalar of a plan, which is its bytes in hexadecimal, as an expression of its type.
-function spelling.scalar(argument)
+function spelling.scalar(argument, vendor)
   local bytes = argument.bytes:gsub("..", function(pair) return string.char(tonumber(pair, 16)) end)
   local kind, text = argument.type
-  if kind == "f16" then
-    return ("__float2half(%s)"):format(spelling.real(half((string.unpack("<I2", bytes)))))
-  elseif floats[kind] then
+  if vendor.types[kind] then
+    return ("heddle::from_bits<%s>(0x%x)"):format(vendor.types[kind], (string.unpack("<I" .. #bytes, bytes)))
+  elseif types[kind].float then
     text = spelling.real((string.unpack(#bytes == 4 and "<f" or "<d", bytes)))
   else
     local value = string.unpack((kind:find("^u") and "<I" or "<i") .. #bytes, bytes)
     text = kind == "u64" and value < 0 and ("0x%x"):format(value) or spelling.integer(value)
   end
-  return ("%s(%s)"):format(spelling.type(kind), text)
+  return ("%s(%s)"):format(spelling.type(kind, vendor), text)
+end
+
+-- For a list of strings that is also their set. It ignores false and nil.
+function spelling.add_once(list, word)
+  if word and not list[word] then list[word], list[#list + 1] = true, word end
 end
 
 function spelling.each(list, spell, separator)
