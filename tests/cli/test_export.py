@@ -269,7 +269,9 @@ def test_refusals(heddle, arguments, message):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("compiler", "arch"), [("nvcc", "sm_90"), ("hipcc", "gfx90a")])
-@pytest.mark.parametrize(("spec", "target"), [("scan", "libscan.a"), ("steps.lua", "libsteps.a"), ("awkward.lua", None)])
+@pytest.mark.parametrize(
+    ("spec", "target"), [("scan", "libscan.a"), ("steps.lua", "libsteps.a"), ("awkward.lua", None)]
+)
 def test_the_vendors_compiler_builds_it(heddle, inputs, compiler, arch, spec, target):
     need(compiler)
     need("make")

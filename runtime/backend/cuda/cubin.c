@@ -99,7 +99,7 @@ Hash cubin_code_hash(const ElfFile *cubin, const char *symbol, bool uses_module)
     for (size_t k = 0; k < cubin->header.e_shnum; k++) {
         const ElfSection section = elf_section(cubin, k);
         const bool relocations = section.header.sh_type == SHT_REL || section.header.sh_type == SHT_RELA;
-        const ElfSection subject = relocations ? elf_section(cubin, section.header.sh_info) : section;
+        const ElfSection described = relocations ? elf_section(cubin, section.header.sh_info) : section;
         const bool own = belongs_to(section.name, symbol);
         if (string_starts(section.name, ".nv.merc")) // a second encoding of the same, from sm_100 on
             continue;
@@ -107,7 +107,7 @@ Hash cubin_code_hash(const ElfFile *cubin, const char *symbol, bool uses_module)
             hash_attributes(&hash, &section, elf_find_symbol(cubin, symbol));
         else if (own && string_starts(section.name, ".nv.info."))
             hash_attributes(&hash, &section, 0);
-        else if (!(subject.header.sh_flags & SHF_ALLOC) ||
+        else if (!(described.header.sh_flags & SHF_ALLOC) ||
                  !(own || (uses_module && !belongs_to_a_kernel(cubin, section))))
             continue;
         else if (relocations)

@@ -119,18 +119,18 @@ void ptx_free(PtxModule *module)
 // The bytes of the type in dotted words such as "ld.global.v4.f32" or ".param .align 8 .b8".
 static unsigned type_bytes(Span words)
 {
-    unsigned lanes = 1, bits = 0;
+    unsigned elements = 1, bits = 0;
     for (take_until(&words, "."); words.length;) {
         const Span word = take_until(&words, ".");
         if (word.length < 2 || !isdigit((unsigned char)word.start[1]))
             continue;
         const unsigned number = (unsigned)strtoul(word.start + 1, NULL, 10);
         if (*word.start == 'v')
-            lanes = number;
+            elements = number;
         else if (strchr("bsuf", *word.start))
             bits = number;
     }
-    return lanes * bits / 8;
+    return elements * bits / 8;
 }
 
 static void read_parameters(Span parameters, KernelInfo *kernel)

@@ -20,7 +20,8 @@ local function pointer_to(buffer, place, vendor)
   return {
     name = spelling.name(buffer.name), buffer = buffer.name, element = buffer.type, pointer = true, const = const,
     type = type, value = ("(%s)at[%d]"):format(type, place),
-    about = ("%s[%d], %s, in %s memory%s"):format(buffer.type, buffer.count, buffer.role, buffer.memory, placing(buffer)),
+    about = ("%s[%d], %s, in %s memory%s"):format(buffer.type, buffer.count, buffer.role, buffer.memory,
+      placing(buffer)),
   }
 end
 
@@ -36,13 +37,14 @@ local function open_scalars(job, spec_arguments, scope)
   end
   for _, given in ipairs(spec_arguments) do
     local hex = (given.packed or ""):gsub(".", function(byte) return ("%02x"):format(byte:byte()) end)
-    local argument = given.type ~= "struct" and not fixed[given.name] and passed[given.name .. " " .. given.type .. " " .. hex]
-    if argument then
+    local argument = passed[given.name .. " " .. given.type .. " " .. hex]
+    if argument and given.type ~= "struct" and not fixed[given.name] then
       local value = spelling.scalar(argument, scope.vendor)
       scope.exposed[argument.name] = argument
       open[#open + 1] = {
-        name = spelling.name(argument.name), element = argument.type, type = spelling.type(argument.type, scope.vendor) .. " ",
-        value = value, float = types[argument.type].float, about = "tuned with " .. value,
+        name = spelling.name(argument.name), element = argument.type, value = value,
+        type = spelling.type(argument.type, scope.vendor) .. " ",
+        float = types[argument.type].float, about = "tuned with " .. value,
       }
     end
   end

@@ -87,7 +87,9 @@ function Editor:linkage()
     local head = declaration.head
     local foreign = declaration.name and not declaration.defines and not self.defined[declaration.name]
     for k = 2, foreign and 0 or #head do
-      if head[k].text == '"C"' and head[k - 1].text == "extern" then self:replace(head[k].first, head[k].last, '"C++"') end
+      if head[k].text == '"C"' and head[k - 1].text == "extern" then
+        self:replace(head[k].first, head[k].last, '"C++"')
+      end
     end
   end
   for _, directive in ipairs(self.outline.directives) do
@@ -100,9 +102,10 @@ end
 function Editor:unrolling()
   for _, directive in ipairs(self.outline.directives) do
     local count = directive.name == "pragma" and directive.rest:match("^unroll(.*)") or ""
-    for word in count:gsub("//.*", ""):gmatch("[%a_][%w_]*") do
+    count = count:gsub("//.*", ""):match("^%s*(.-)%s*$")
+    for word in count:gmatch("[%a_][%w_]*") do
       if self.outline.macros[word] then
-        self:replace(directive.first, directive.last, ("HEDDLE_UNROLL(%s)"):format(count:gsub("//.*", ""):match("^%s*(.*%S)")))
+        self:replace(directive.first, directive.last, ("HEDDLE_UNROLL(%s)"):format(count))
         break
       end
     end
@@ -167,7 +170,8 @@ end
 function isolate.unit(unit, source, keyword, namespace, vendor)
   local shielded = shielded_macros(unit, source, vendor)
   if shielded[vendor.run_time_macro] then source = ("#define %s 1\n%s"):format(vendor.run_time_macro, source) end
-  local editor = setmetatable({ text = source, outline = outline(source), edits = {}, defined = {} }, { __index = Editor })
+  local editor = { text = source, outline = outline(source), edits = {}, defined = {} }
+  setmetatable(editor, { __index = Editor })
   local overloaded, macros = {}, {}
   for _, declaration in ipairs(editor.outline.declarations) do
     local name = declaration.name

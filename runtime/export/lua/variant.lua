@@ -31,7 +31,7 @@ local function isolate_units(job, name, vendor)
   local units, plain_count = {}, 0
   for _, unit in ipairs(job.plan.units) do plain_count = plain_count + (unit.plain and 1 or 0) end
   for k, unit in ipairs(job.plan.units) do
-    local keyword = not unit.plain and "namespace" or plain_count == 1 and "inline namespace" or "HEDDLE_INLINE namespace"
+    local keyword = (not unit.plain and "" or plain_count == 1 and "inline " or "HEDDLE_INLINE ") .. "namespace"
     local namespace, defines, flags = ("%s_unit_%d"):format(name, k - 1), options.read(unit.options, vendor, job.arch)
     units[k] = {
       namespace = namespace, symbols = unit.symbols, flags = flags,
@@ -89,7 +89,8 @@ function variant.render(job, spec_arguments)
   local constants, body = calls.statements(plan.steps, scope)
   local files = { { name = summary.file } }
   if job.expected ~= "" then
-    files[2] = { name = name .. ".inc", text = "// Exported by Heddle: what the spec's `expect` gives.\n" .. job.expected }
+    local heading = "// Exported by Heddle: the pass, buffer, index and bits of what the spec's `expect` gives.\n"
+    files[2] = { name = name .. ".inc", text = heading .. job.expected }
   end
   files[1].text = expand("variant.in", {
     job = job, summary = summary, vendor = vendor, gpu = vendor.prefix, spelling = spelling, units = units,
