@@ -12,13 +12,14 @@ local OPERATORS = syntax.set_of("<<= >>= -> :: ++ -- && || == != <= >= += -= *= 
 local NO_TYPES = syntax.set_of("sizeof alignof new delete throw not and or xor compl true false this")
 local SPECIFIERS = syntax.set_of("decltype alignas __attribute__ __align__ __typeof__")
 local POINTERS = syntax.set_of("* & &&")
+local COMPARES = syntax.set_of("? = && ||") -- between < and >, these show that the two are no template's
 
 -- Where the string or character that opens at `at` ends.
 local function quoted_end(text, at)
   local quote = text:sub(at, at)
   repeat
     at = text:find("[\\\n" .. quote .. "]", at + 1) or #text
-    local escaped = text:sub(at, at) == "\\"
+    local escaped = at < #text and text:sub(at, at) == "\\"
     at = escaped and at + 1 or at
   until not escaped
   return at
@@ -98,7 +99,9 @@ function syntax.declarator(list, from, to)
     elseif token.word and not NO_TYPES[token.text] then
       name, typed = typed and before ~= "::" and at or nil, true
     elseif token.text == "<" and typed then
-      at = syntax.closing(list, at, to, ">")
+      local closing = syntax.closing(list, at, to, ">")
+      if syntax.find(list, at, math.min(closing, to), COMPARES) < closing then return nil end
+      at = closing
     elseif token.text == "[" and typed and (before == "auto" or POINTERS[before]) then
       return at
     elseif token.text ~= "::" and not (typed and POINTERS[token.text]) then

@@ -13,7 +13,7 @@ ABSOLUTE = [
     "float size = fabsf(x); for (int x = 0; x < 1; x++) y = size;",
     'y = fabsf(x) * (sizeof "x = 1; return" > 1); /* x++; return; */ // y += x',
     "if (x < 0) goto flipped; y = x; goto done; flipped: y = -x; done:;",
-    "x < 0 ? y = -x : y = x;",
+    "x < 0 ? y = -x : y = x > x ? 0 : x;",
     "float &to = y; to = fabsf(x);",
     "for (;;) { y = fabsf(x); break; }",
     "struct Pair { float x, y; } pair = {x, -x}; pair.x *= 1; y = fmaxf(pair.x, pair.y);",
