@@ -104,21 +104,28 @@ Candidate *candidate_new(Candidates *all, CandidateKind kind, const Point *point
     return candidate;
 }
 
+// Most of the host compiler's time goes to the emulator's headers, so there the files make one unit.
 Candidate *candidate_for_tools(Candidates *all, bool emulated, Error *error)
 {
-    static const char *const files[TOOL_FILES] = {CHECKER_FILES};
+    static const char *const files[] = {CHECKER_FILES};
     Candidate *candidate = add(all, CANDIDATE_SUPPORT);
     Plan *plan = candidate->variant.plan = memory_new(1, sizeof *plan);
-    plan->units = memory_new(TOOL_FILES, sizeof *plan->units);
-    for (size_t file = 0; file < TOOL_FILES; file++) {
+    plan->units = memory_new(COUNT_OF(files), sizeof *plan->units);
+    for (size_t file = 0; file < COUNT_OF(files); file++) {
         Unit *unit = &plan->units[plan->unit_count++];
         if (!spec_render(all->spec, files[file], unit, error))
             return NULL;
         unit->alone = true;
-        if (emulated)
-            strings_add(&unit->options, "-O2");
+        if (emulated && file > 0) {
+            char *joined = string_format("%s%s", plan->units[0].text, unit->text);
+            free(plan->units[0].text);
+            plan->units[0].text = joined;
+            unit_free(&plan->units[--plan->unit_count]);
+        }
     }
-#define ADD_ENTRY(tool, file, entry) strings_add(&plan->units[file].entries, #entry);
+    if (emulated)
+        strings_add(&plan->units[0].options, "-O2");
+#define ADD_ENTRY(tool, file, entry) strings_add(&plan->units[emulated ? 0 : (file)].entries, #entry);
     CHECKER_TOOLS(ADD_ENTRY)
     return candidate;
 }

@@ -50,7 +50,7 @@ typedef struct {
 // Lowers the point. If it has a plan, the candidate has its keys.
 Candidate *candidate_new(Candidates *all, CandidateKind kind, const Point *point, Error *error);
 
-// One for the checker's own kernels, with a unit for each of their files.
+// One for the checker's own kernels.
 Candidate *candidate_for_tools(Candidates *all, bool emulated, Error *error);
 
 void candidate_free(Candidate *candidate); // takes NULL too; it must not be in the pool

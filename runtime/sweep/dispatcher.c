@@ -35,6 +35,7 @@ static bool transmit(const Dispatcher *dispatcher, size_t device, const Dispatch
 bool dispatcher_send(Dispatcher *dispatcher, size_t device, Dispatched trial, Error *error)
 {
     DeviceQueue *queue = &dispatcher->devices[device];
+    memcpy(trial.settings.id, trial.candidate->variant.id, sizeof trial.settings.id);
     queue->queue[queue->count++] = trial;
     const bool ok = transmit(dispatcher, device, &trial, error);
     if (queue->count == 1)
@@ -42,15 +43,13 @@ bool dispatcher_send(Dispatcher *dispatcher, size_t device, Dispatched trial, Er
     return ok;
 }
 
-// To a new worker, which has checked nothing yet.
+// To a new worker.
 static bool send_again(Dispatcher *dispatcher, size_t device, Error *error)
 {
     DeviceQueue *queue = &dispatcher->devices[device];
     bool ok = true;
-    for (size_t k = 0; ok && k < queue->count; k++) {
-        queue->queue[k].settings.checked = false;
+    for (size_t k = 0; ok && k < queue->count; k++)
         ok = transmit(dispatcher, device, &queue->queue[k], error);
-    }
     enter_phase(dispatcher, queue, (PhaseNotice){PHASE_START, false});
     return ok;
 }

@@ -7,7 +7,7 @@
 #include "runtime/sweep/expectation.h"
 #include "runtime/sweep/sweep.h"
 
-enum { DISPATCHER_DEPTH = 8 };
+enum { DISPATCHER_DEPTH = 16 };
 
 // Both candidates are compiled, and outlive it.
 typedef struct {

@@ -15,7 +15,6 @@ static void release_candidates(Finals *finals)
     for (size_t k = 0; k < ROUNDS_FIELD; k++) {
         candidate_free(finals->candidates[k]);
         finals->candidates[k] = NULL;
-        finals->checked_by[k] = 0;
     }
 }
 
@@ -137,10 +136,9 @@ static bool advance_rounds(Finals *finals)
         rounds_withdraw(rounds, rounds->place);
         return true;
     }
-    const pid_t worker = finals->parts->settings->clients[0].worker.pid;
     TrialSettings settings = case_state_trial(finals->state, finals->parts->settings);
     settings.samples = ROUNDS_SAMPLES_A_TURN;
-    settings.checked = worker && finals->checked_by[rounds->place] == worker;
+    settings.contends = true;
     settings.expected_us = rounds->entrants[rounds->field[rounds->place]].result->time_us;
     return send(finals, rounds->place, settings);
 }
@@ -183,7 +181,6 @@ bool finals_take(Finals *finals, const Returned *returned)
         rounds_withdraw(rounds, rounds->place);
         return true;
     }
-    finals->checked_by[rounds->place] = parts->settings->clients[0].worker.pid;
     rounds_take_samples(rounds, returned->samples_us, reply->sample_count);
     outcome_flag_time(parts->settings, plan, reply, result);
     passed->readings = passed->readings ? passed->readings : json_incref(returned->readings);

@@ -17,7 +17,6 @@ typedef struct {
     size_t data, cursor, checks_left; // of the cross-check
 
     Rounds rounds;
-    pid_t checked_by[ROUNDS_FIELD]; // the worker
 } Finals;
 
 Finals finals_start(const SweepParts *parts, CaseState *state);

@@ -32,7 +32,7 @@ typedef struct {
     Candidate *tools;
     size_t open, most_open, started; // first trials
     bool progressed;                 // in this turn
-    double first_trial_s, finals_s, finals_started_s;
+    double first_trial_s, finals_s, finals_started_s, wait_s, compile_wait_s;
 } Sweep;
 
 static bool is_build(const Sweep *sweep)
@@ -70,12 +70,13 @@ static bool finish(Sweep *sweep, Candidate *candidate, json_t *readings)
 
 static bool take_tools(Sweep *sweep)
 {
-    for (size_t file = 0; file < TOOL_FILES; file++)
+    const size_t count = sweep->tools->variant.plan->unit_count;
+    for (size_t file = 0; file < count; file++)
         if (!sweep->tools->units[file]->ok)
             return error_set(sweep->parts.error, ERROR_MISSING,
                              "the runtime's own kernels do not compile: %s",
                              sweep->tools->units[file]->reason);
-    sweep->dispatcher.tools = modules_encode(sweep->tools->units, TOOL_FILES);
+    sweep->dispatcher.tools = modules_encode(sweep->tools->units, count);
     return true;
 }
 
@@ -242,12 +243,15 @@ static bool attend_devices(Sweep *sweep)
     return ok;
 }
 
-static void wait_for_news(const Sweep *sweep)
+static void wait_for_news(Sweep *sweep)
 {
+    const double start_s = clock_now_s();
     const size_t devices = sweep->parts.settings->client_count;
     struct pollfd watched[SWEEP_MAX_DEVICES + COMPILE_MAX_JOBS];
     dispatcher_watch(&sweep->dispatcher, watched);
     poll(watched, devices + compile_pool_watch(sweep->candidates.pool, watched + devices), IDLE_WAIT_MS);
+    sweep->wait_s += clock_now_s() - start_s;
+    sweep->compile_wait_s += devices && !sweep->dispatcher.devices[0].count ? clock_now_s() - start_s : 0;
 }
 
 static bool take_turn(Sweep *sweep)
@@ -297,7 +301,8 @@ static void summarize(const Sweep *sweep, CompileCounts before)
     run->summary.compiled = after.compiled - before.compiled;
     run->summary.cache_hits = after.cache_hits - before.cache_hits;
     run_set_extra(run, "profile",
-                  json_pack("{s:f, s:f, s:f, s:f}", "first_trial_s", sweep->first_trial_s, "lower_s",
+                  json_pack("{s:f, s:f, s:f, s:f, s:f, s:f}", "wait_s", sweep->wait_s, "compile_wait_s",
+                            sweep->compile_wait_s, "first_trial_s", sweep->first_trial_s, "lower_s",
                             sweep->candidates.lower_s, "store_s", sweep->recorder.store_s, "finals_s",
                             sweep->finals_s));
     if (sweep->early_stop.certain)

@@ -41,6 +41,7 @@ static void forget(KeptDataset *kept)
 {
     dataset_release(&kept->owner->context->checker, &kept->dataset);
     runnable_free(&kept->maker);
+    key_set_free(&kept->passed);
     free(kept);
 }
 

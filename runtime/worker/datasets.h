@@ -1,6 +1,7 @@
 // The datasets that a worker keeps for the case at hand, the most recently used first.
 #pragma once
 
+#include "gen/base/key_set.h"
 #include "runtime/worker/inbox.h"
 #include "runtime/worker/modules.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     bool used;         // a variant has run on it
     bool check_tested; // and `weak_check` is known
     Caution weak_check;
+    KeySet passed; // the variants, each with the modules that it ran in
 } KeptDataset;
 
 struct Datasets {

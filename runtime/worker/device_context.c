@@ -98,18 +98,16 @@ DeviceContext *device_context_open(const Backend *backend, const json_t *facts, 
     return device->open((unsigned)data_integer(facts, "index"), error) ? &the_context : NULL;
 }
 
-bool device_context_load_tools(DeviceContext *context, const Module *files, Error *error)
+bool device_context_load_tools(DeviceContext *context, const Module *modules, size_t count, Error *error)
 {
-#define FILE_OF(tool, file, entry) file,
-    static const unsigned file_of[TOOL_COUNT] = {CHECKER_TOOLS(FILE_OF)};
-    void *modules[TOOL_FILES] = {0};
-    size_t taken[TOOL_FILES] = {0};
-    for (size_t tool = 0; tool < TOOL_COUNT; tool++) {
-        const unsigned file = file_of[tool];
-        if ((!modules[file] && !context->device->load(files[file].binary, &modules[file], error)) ||
-            !context->device->find_kernel(modules[file], files[file].kernels.items[taken[file]++],
-                                          &tool_kernels[tool], error))
+    void **kernel = tool_kernels;
+    for (const Module *module = modules; module < modules + count; module++) {
+        void *loaded;
+        if (!context->device->load(module->binary, &loaded, error))
             return false;
+        for (size_t k = 0; k < module->kernels.count; k++)
+            if (!context->device->find_kernel(loaded, module->kernels.items[k], kernel++, error))
+                return false;
     }
     return tools_start(&context->checker, error);
 }

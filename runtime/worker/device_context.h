@@ -12,7 +12,7 @@ typedef struct {
 
 // Returns the process's context, which is ready once both calls have succeeded.
 DeviceContext *device_context_open(const Backend *backend, const json_t *facts, Error *error);
-bool device_context_load_tools(DeviceContext *context, const Module *files, Error *error);
+bool device_context_load_tools(DeviceContext *context, const Module *modules, size_t count, Error *error);
 
 // The free device memory, less some for modules, scratch buffers and the driver.
 uint64_t device_context_room(const DeviceContext *context);

@@ -23,9 +23,9 @@ static const Backend *list_devices(const json_t *request)
 static void load_tools(DeviceContext *context, const json_t *described, Error *error)
 {
     Module *files = modules_decode(described);
-    if (context && !device_context_load_tools(context, files, error))
+    if (context && !device_context_load_tools(context, files, json_array_size(described), error))
         error_set(error, ERROR_MISSING, "cannot use the device: %s", error->message);
-    modules_free(files, TOOL_FILES);
+    modules_free(files, json_array_size(described));
 }
 
 int device_worker_main(void)

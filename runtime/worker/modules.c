@@ -68,6 +68,7 @@ void modules_trim(Modules *modules)
 {
     if (modules->count + MODULES_A_TRIAL <= MODULES_KEPT)
         return;
+    modules->trims++;
     while (modules->count > 0)
         unload(modules->device, &modules->items[--modules->count]);
 }

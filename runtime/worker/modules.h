@@ -4,7 +4,7 @@
 
 #include "runtime/worker/protocol.h"
 
-enum { MODULES_KEPT = 256 };
+enum { MODULES_KEPT = 512 };
 
 typedef struct {
     Address address;
@@ -23,6 +23,7 @@ typedef struct {
     const Device *device;
     LoadedModule items[MODULES_KEPT];
     size_t count;
+    unsigned trims;
 } Modules;
 
 // It stays loaded until modules_trim.

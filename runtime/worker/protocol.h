@@ -11,7 +11,7 @@ typedef enum {
     // To the worker. The failure of the second or the third is the answer to the next trial.
     MESSAGE_LIST,   // [back end, settings], for MESSAGE_DEVICES
     MESSAGE_OPEN,   // a device's facts
-    MESSAGE_TOOLS,  // a module for each file of the checker's kernels
+    MESSAGE_TOOLS,  // modules with the checker's kernels, in order
     MESSAGE_TRIAL,  // TrialSettings, and [variant, standard, trace]; for MESSAGE_REPLY. Several may queue
     MESSAGE_READ,   // ElementsWanted, for MESSAGE_ELEMENTS; any number before an answer
     MESSAGE_ANSWER, // the bits of the first elements of a question
@@ -62,12 +62,15 @@ void runnable_free(Runnable *runnable);
 
 typedef struct {
     Hash case_key; // the datasets of any other case can go
+    char id[17];
     unsigned samples;
     bool timed; // else the samples are only repeats
     bool hot, no_gate;
-    bool once;          // launch it once, and do nothing else
-    bool checked;       // this worker has just checked it, so only sample it
-    double expected_us; // with `checked`: its time so far
+    bool once; // launch it once, and do nothing else
+
+    // For a contender: if this worker has checked it already, it is only sampled.
+    bool contends;
+    double expected_us;
 } TrialSettings;
 
 typedef struct {

@@ -70,6 +70,7 @@ static bool start_variant(Trial *trial)
 {
     const bool ok = start_run(trial, &trial->variant, &trial->reply.needed_bytes);
     trial->run.trace_settings = trial->trace_settings;
+    trial->run.judge.samples_follow = trial->settings->samples > 0;
     trial->reply.data_failed = !trial->data;
     if (!trial->data && trial->error.cause == CAUSE_MEMORY)
         trial->reply.free_bytes = device_context_room(trial->context);
@@ -164,24 +165,28 @@ static bool read_back(Trial *trial)
     return ok;
 }
 
-// A module or a dataset that had to be made again has not been through the check, which it must before the
-// gate.
+// A kernel's first launch from a module must not meet the gate, so one that was loaded again is checked
+// again.
 static bool attempt(Trial *trial)
 {
+    const TrialSettings *settings = trial->settings;
     Judge *judge = &trial->run.judge;
-    const size_t loaded = trial->memory->modules.count;
-    datasets_enter_case(&trial->memory->datasets, &trial->settings->case_key);
+    datasets_enter_case(&trial->memory->datasets, &settings->case_key);
     if ((trial->standard.plan && !prepare_standard(trial)) || !start_variant(trial))
         return false;
-    if (trial->settings->once)
+    if (settings->once)
         return judge_bind(judge, 0, &trial->error) && judge_launch(judge, &trial->error);
-    judge->expected_us = trial->settings->expected_us;
-    bool checked = trial->settings->checked && trial->data->used;
-    if (checked && !judge_bind(judge, 0, &trial->error))
+    char mark[sizeof settings->id + 16];
+    snprintf(mark, sizeof mark, "%s/%u", settings->id, trial->memory->modules.trims);
+    judge->expected_us = settings->expected_us;
+    const bool checked = settings->contends && key_set_find(&trial->data->passed, mark, NULL);
+    if (!(checked ? judge_bind(judge, 0, &trial->error) : check_against_sound_data(trial)) ||
+        !take_samples(trial))
         return false;
-    checked &= trial->memory->modules.count == loaded;
-    return (checked || check_against_sound_data(trial)) && take_samples(trial) &&
-           (judge->mismatch.cause || ((checked || find_cautions(trial)) && read_back(trial)));
+    if (judge->mismatch.cause)
+        return true;
+    key_set_add(&trial->data->passed, mark, NULL);
+    return (settings->contends || find_cautions(trial)) && read_back(trial);
 }
 
 static void set_outcome(TrialReply *reply, Status status, Cause cause, const char *reason)

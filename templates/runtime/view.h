@@ -3,6 +3,15 @@
 #ifndef HD_VIEW_H
 #define HD_VIEW_H
 
+// A sweep waits for these kernels to compile, so what is long and seldom run stays short in machine code.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define HD_ROLLED _Pragma("unroll 1")
+#define HD_SELDOM static __host__ __device__ __attribute__((noinline, unused))
+#else
+#define HD_ROLLED
+#define HD_SELDOM HD_ANYWHERE
+#endif
+
 typedef struct __attribute__((aligned(16))) {
     hd_pattern low, high;
 } hd_quad;
@@ -24,31 +33,43 @@ typedef struct {
     unsigned rank;
 } hd_view;
 
+HD_SELDOM hd_pattern hd_place_in(const hd_dimension *dimensions, unsigned rank, hd_pattern index)
+{
+    hd_pattern place = 0;
+    HD_ROLLED for (unsigned d = 0; d < rank; d++) place +=
+        index / dimensions[d].weight % dimensions[d].size * dimensions[d].stride;
+    return place;
+}
+
+HD_SELDOM hd_pattern hd_index_in(const hd_dimension *dimensions, unsigned rank, hd_pattern place)
+{
+    hd_pattern index = 0;
+    HD_ROLLED for (unsigned d = 0; d < rank; d++)
+    {
+        const hd_pattern coordinate = place / dimensions[d].stride;
+        if (coordinate >= dimensions[d].size)
+            return ~0ull;
+        place -= coordinate * dimensions[d].stride;
+        index += coordinate * dimensions[d].weight;
+    }
+    return place ? ~0ull : index;
+}
+
 HD_ANYWHERE hd_pattern hd_position(const hd_view *view, hd_pattern index)
 {
-    hd_pattern position = view->first + (view->dimensions ? 0 : index * view->stride);
-    for (unsigned d = 0; view->dimensions && d < view->rank; d++)
-        position +=
-            index / view->dimensions[d].weight % view->dimensions[d].size * view->dimensions[d].stride;
-    return position;
+    return view->first +
+           (view->dimensions ? hd_place_in(view->dimensions, view->rank, index) : index * view->stride);
 }
 
 // At least `count` for a position that is no element's.
 HD_ANYWHERE hd_pattern hd_index_at(const hd_view *view, hd_pattern position)
 {
-    hd_pattern rest = position - view->first, index = 0;
+    const hd_pattern place = position - view->first;
     if (position < view->first)
         return view->count;
-    if (!view->dimensions)
-        return view->stride == 1 ? rest : rest % view->stride ? view->count : rest / view->stride;
-    for (unsigned d = 0; d < view->rank; d++) {
-        const hd_pattern coordinate = rest / view->dimensions[d].stride;
-        if (coordinate >= view->dimensions[d].size)
-            return view->count;
-        rest -= coordinate * view->dimensions[d].stride;
-        index += coordinate * view->dimensions[d].weight;
-    }
-    return rest ? view->count : index;
+    if (view->dimensions)
+        return hd_index_in(view->dimensions, view->rank, place);
+    return view->stride == 1 ? place : place % view->stride ? view->count : place / view->stride;
 }
 
 HD_ANYWHERE hd_pattern hd_mix(hd_pattern z)
@@ -102,62 +123,74 @@ HD_ANYWHERE hd_pattern hd_below(hd_pattern random, hd_pattern bound)
     return (random >> 32) * (bound >> 32) + (left >> 32) + (right >> 32);
 }
 
+HD_SELDOM double hd_logarithm(double x)
+{
+    return log(x);
+}
+
+HD_SELDOM double hd_exponential(double x)
+{
+    return exp(x);
+}
+
 // The integral of x^-exponent, from 1.
 HD_ANYWHERE double hd_zipf_area(double x, double exponent)
 {
-    return exponent == 1 ? log(x) : (exp((1 - exponent) * log(x)) - 1) / (1 - exponent);
+    return exponent == 1 ? hd_logarithm(x)
+                         : (hd_exponential((1 - exponent) * hd_logarithm(x)) - 1) / (1 - exponent);
 }
 
 // Draws a point under x^-exponent, and keeps it if it also lies in the bar of its nearest rank.
 HD_ANYWHERE double hd_zipf(hd_pattern random, double count, double exponent)
 {
     const double least = hd_zipf_area(1.5, exponent) - 1, most = hd_zipf_area(count + 0.5, exponent);
-    for (int attempt = 0; attempt < 64; attempt++, random = hd_mix(random + 1)) {
+    HD_ROLLED for (int attempt = 0; attempt < 64; attempt++, random = hd_mix(random + 1))
+    {
         const double area = least + hd_share(random) * (most - least);
-        const double rank =
-            floor(exp(exponent == 1 ? area : log(1 + (1 - exponent) * area) / (1 - exponent)) + 0.5);
+        const double rank = floor(
+            hd_exponential(exponent == 1 ? area : hd_logarithm(1 + (1 - exponent) * area) / (1 - exponent)) +
+            0.5);
         if (rank >= 1 && rank <= count &&
-            area >= hd_zipf_area(rank + 0.5, exponent) - exp(-exponent * log(rank)))
+            area >= hd_zipf_area(rank + 0.5, exponent) - hd_exponential(-exponent * hd_logarithm(rank)))
             return rank - 1;
     }
     return 0;
 }
 
-HD_ANYWHERE hd_pattern hd_distributed(const hd_format *format, const hd_fill *fill, hd_pattern random)
+// Marsaglia's polar method.
+HD_ANYWHERE double hd_normal(hd_pattern random)
 {
-    const double value = fill->kind == HD_ZIPF
-                             ? hd_zipf(random, fill->lo, fill->hi)
-                             : fill->lo + fill->hi * sqrt(-2 * log(1 - hd_share(random))) *
-                                              cos(6.283185307179586 * hd_share(hd_mix(random)));
-    const double held = value < fill->lowest ? fill->lowest : value > fill->highest ? fill->highest : value;
-    return format->exponent_bits ? hd_float_bits(format, held, HD_SATURATE)
-                                 : (hd_pattern)(long long)floor(held + 0.5);
+    HD_ROLLED for (int attempt = 0; attempt < 64; attempt++, random = hd_mix(random + 1))
+    {
+        const double x = 2 * hd_share(random) - 1, y = 2 * hd_share(hd_mix(random)) - 1,
+                     square = x * x + y * y;
+        if (square > 0 && square < 1)
+            return x * sqrt(-2 * hd_logarithm(square) / square);
+    }
+    return 0;
 }
 
 // Counter-based: an element depends on its index and the seed alone.
 HD_ANYWHERE hd_pattern hd_filled(const hd_format *format, const hd_fill *fill, hd_pattern index)
 {
     const hd_pattern random = hd_mix(fill->seed + index * 0x9E3779B97F4A7C15ull);
-    if (fill->kind >= HD_NORMAL)
-        return hd_distributed(format, fill, random) & hd_format_mask(format);
     const int negate = fill->kind == HD_SIGNED && random & 1;
-    if (fill->whole) {
-        const hd_pattern lo = (hd_pattern)fill->lo_integer, hi = (hd_pattern)fill->hi_integer,
-                         span = hi - lo + 1;
-        const hd_pattern size = lo + (fill->kind == HD_IOTA ? index * hi
-                                      : span                ? hd_below(random, span)
-                                                            : random);
-        const hd_pattern integer = negate ? -size : size;
-        return format->exponent_bits ? hd_float_bits(format, (double)(long long)integer, HD_NEAREST)
-                                     : integer & hd_format_mask(format);
+    const hd_pattern lo = (hd_pattern)fill->lo_integer, hi = (hd_pattern)fill->hi_integer, span = hi - lo + 1;
+    hd_pattern integer = lo + (fill->kind == HD_IOTA ? index * hi : span ? hd_below(random, span) : random);
+    double real = fill->whole             ? (double)(long long)integer
+                  : fill->kind == HD_IOTA ? fill->lo + (double)index * fill->hi
+                  : fill->lo == fill->hi  ? fill->lo
+                                          : fill->lo * (1 - hd_share(random)) + fill->hi * hd_share(random);
+    if (fill->kind >= HD_NORMAL) {
+        real = fill->kind == HD_ZIPF ? hd_zipf(random, fill->lo, fill->hi)
+                                     : fill->lo + fill->hi * hd_normal(random);
+        real = fmin(fmax(real, fill->lowest), fill->highest);
+        integer = (hd_pattern)(long long)floor(real + 0.5);
     }
-    // Fused by hand, so that the host and every device round alike.
-    const double share = hd_share(random);
-    const double size = fill->kind == HD_IOTA  ? fma((double)index, fill->hi, fill->lo)
-                        : fill->lo == fill->hi ? fill->lo
-                                               : fma(fill->lo, 1 - share, fill->hi * share);
-    return hd_float_bits(format, negate ? -size : size,
-                         fill->kind == HD_UNIFORM && fill->lo != fill->hi ? HD_TOWARD_ZERO : HD_NEAREST);
+    if (!format->exponent_bits)
+        return (negate ? -integer : integer) & hd_format_mask(format);
+    const int below_bound = fill->kind == HD_UNIFORM && fill->lo != fill->hi;
+    return hd_float_bits(format, negate ? -real : real, below_bound ? HD_TOWARD_ZERO : HD_NEAREST);
 }
 
 // When an element agrees with the expected one.

@@ -37,9 +37,10 @@ typedef struct {
 
     Answer answer;
     bool from_expect, adopted;
-    Elements known; // of a sampled answer
-    uint64_t valid; // the elements that count
-    double typical; // the size of the answer's elements
+    bool often_same; // the last launches left just the bits of `golden`
+    Elements known;  // of a sampled answer
+    uint64_t valid;  // the elements that count
+    double typical;  // the size of the answer's elements
     hd_allowance allowance;
 
     // For the first of the unordered results that share a count: all their views, and the hash of their rows.

@@ -18,25 +18,26 @@
 
 typedef uint64_t Address;
 
-// The runtime's own kernels: X(tool, file, entry), for the files of templates/runtime/ that CHECKER_FILES
-// lists.
-#define CHECKER_FILES "runtime/prepare.cu.in", "runtime/verify.cu.in", "runtime/inspect.cu.in"
+// The runtime's own kernels: X(tool, file, entry), in the order of the files of templates/runtime/ that
+// CHECKER_FILES lists. There are several so that they compile side by side.
+#define CHECKER_FILES                                                                                        \
+    "runtime/fill.cu.in", "runtime/find.cu.in", "runtime/verify.cu.in", "runtime/inspect.cu.in",             \
+        "runtime/prepare.cu.in"
 #define CHECKER_TOOLS(X)                                                                                     \
-    X(TOOL_POISON, 0, hd_runtime_poison)                                                                     \
     X(TOOL_FILL, 0, hd_runtime_fill)                                                                         \
-    X(TOOL_SCATTER, 0, hd_runtime_scatter)                                                                   \
-    X(TOOL_UNPACK, 0, hd_runtime_unpack)                                                                     \
-    X(TOOL_GATHER, 0, hd_runtime_gather)                                                                     \
-    X(TOOL_EVICT, 0, hd_runtime_evict)                                                                       \
-    X(TOOL_CHECKSUM, 1, hd_runtime_checksum)                                                                 \
-    X(TOOL_COMPARE, 1, hd_runtime_compare)                                                                   \
-    X(TOOL_ROWS, 1, hd_runtime_rows)                                                                         \
-    X(TOOL_MAGNITUDE, 2, hd_runtime_magnitude)                                                               \
-    X(TOOL_FIND, 2, hd_runtime_find)
+    X(TOOL_FIND, 1, hd_runtime_find)                                                                         \
+    X(TOOL_CHECKSUM, 2, hd_runtime_checksum)                                                                 \
+    X(TOOL_COMPARE, 2, hd_runtime_compare)                                                                   \
+    X(TOOL_ROWS, 3, hd_runtime_rows)                                                                         \
+    X(TOOL_MAGNITUDE, 3, hd_runtime_magnitude)                                                               \
+    X(TOOL_POISON, 4, hd_runtime_poison)                                                                     \
+    X(TOOL_SCATTER, 4, hd_runtime_scatter)                                                                   \
+    X(TOOL_UNPACK, 4, hd_runtime_unpack)                                                                     \
+    X(TOOL_GATHER, 4, hd_runtime_gather)                                                                     \
+    X(TOOL_EVICT, 4, hd_runtime_evict)
 
 #define TOOL_ENUMERATOR(tool, file, entry) tool,
 typedef enum { CHECKER_TOOLS(TOOL_ENUMERATOR) TOOL_COUNT } Tool;
-enum { TOOL_FILES = 3 };
 
 // Whose work the device is doing. Each has its own time limit, and is blamed for what goes wrong in it.
 typedef enum { PHASE_START, PHASE_PREPARE, PHASE_RUN, PHASE_VERIFY } Phase;

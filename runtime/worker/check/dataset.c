@@ -62,7 +62,7 @@ bool dataset_fill(const Checker *checker, const Dataset *dataset, unsigned pass,
 static bool run_reference(const Checker *checker, const Routine *reference, const Buffers *buffers,
                           Error *error)
 {
-    const Scope bounds_only = {false, false};
+    const Scope bounds_only = {true, false, false};
     Mismatch mismatch = {};
     return !reference->run ||
            (run_routine(reference, "reference", buffers, error) &&

@@ -60,21 +60,34 @@ static bool locate_changed_input(Judge *judge, Error *error)
     return ok;
 }
 
-bool judge_check(Judge *judge, Error *error)
+// Samples that follow look at the inputs of the first pass, so this need not, unless a changed one may
+// explain a mismatch or would mislead `expect`.
+static bool verify_pass(Judge *judge, unsigned pass, Error *error)
 {
-    const Checker *checker = judge->checker;
     Dataset *dataset = judge->dataset;
-    const Scope whole_answers = {true, false};
-    for (unsigned pass = dataset->recipe.passes; pass-- > 0 && !judge->mismatch.cause;) {
-        if (!judge_bind(judge, pass, error) || !judge_launch(judge, error))
-            return false;
-        checker->enter(PHASE_VERIFY);
-        if (!verify_now(checker, &judge->buffers, whole_answers, &judge->mismatch, error) ||
-            !agreement_settle(checker, &judge->buffers, &dataset->recipe.oracle, &dataset->revision,
-                              &judge->mismatch, error) ||
-            (judge->mismatch.cause && !locate_changed_input(judge, error)))
+    const bool later = judge->samples_follow && pass == 0 && !judge->operation->copies_only &&
+                       dataset->checked_by == CHECKED_BY_REFERENCE;
+    Scope scope = {!later, true, false};
+    judge->checker->enter(PHASE_VERIFY);
+    if (!verify_now(judge->checker, &judge->buffers, scope, &judge->mismatch, error))
+        return false;
+    if (later && judge->mismatch.cause) {
+        scope.inputs = true;
+        judge->mismatch.cause = CAUSE_NONE;
+        if (!verify_now(judge->checker, &judge->buffers, scope, &judge->mismatch, error))
             return false;
     }
+    return agreement_settle(judge->checker, &judge->buffers, &dataset->recipe.oracle, &dataset->revision,
+                            &judge->mismatch, error) &&
+           (!judge->mismatch.cause || locate_changed_input(judge, error));
+}
+
+bool judge_check(Judge *judge, Error *error)
+{
+    for (unsigned pass = judge->dataset->recipe.passes; pass-- > 0 && !judge->mismatch.cause;)
+        if (!judge_bind(judge, pass, error) || !judge_launch(judge, error) ||
+            !verify_pass(judge, pass, error))
+            return false;
     return true;
 }
 
@@ -110,7 +123,7 @@ static bool queue_sample(const Judge *judge, const Sampling *sampling, unsigned 
 static size_t commands_a_sample(const Judge *judge, const Sampling *sampling)
 {
     return (sampling->hot ? 2 : 1) * (judge->operation->commands + 2 * judge->buffers.count) +
-           3 * judge->buffers.count + 3;
+           4 * judge->buffers.count + 3;
 }
 
 static bool close_gate(const Judge *judge, const Sampling *sampling, bool *closed, Error *error)
@@ -129,13 +142,13 @@ static bool take_batch(Judge *judge, const Sampling *sampling, unsigned first, u
 {
     const Checker *checker = judge->checker;
     const bool verifies = !judge->operation->copies_only;
-    const Scope all_answers = {true, true};
+    const Scope all_answers = {true, true, true};
     bool closed = false;
     checker->enter(PHASE_RUN);
     bool ok = verify_begin(checker, &judge->buffers, error) && close_gate(judge, sampling, &closed, error);
     for (unsigned slot = 0; ok && slot < count; slot++)
         ok = queue_sample(judge, sampling, slot, error) &&
-             (!verifies || verify_queue(checker, &judge->buffers, all_answers, error));
+             (!verifies || verify_queue(checker, &judge->buffers, all_answers, slot + 1, error));
     if (closed)
         checker->open_gate();
     ok = ok && (verifies ? verify_end(checker, &judge->buffers, all_answers, count, &judge->mismatch, error)

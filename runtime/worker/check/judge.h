@@ -27,6 +27,8 @@ typedef struct {
     Checker *checker;
     Dataset *dataset;
     Operation *operation;
+    bool samples_follow; // judge_sample will be called, for at least one
+
     Buffers buffers;    // of the pass that is bound
     double expected_us; // a rough time of one run, to keep each wait short
     Mismatch mismatch;  // once there is one, the calls below do nothing

@@ -159,14 +159,19 @@ bool tool_add_checksum(const Checker *checker, const Buffer *buffer, Address mem
 }
 
 bool tool_add_comparison(const Checker *checker, const Buffer *buffer, Address memory, Address expected,
-                         const hd_allowance *allowance, size_t tally, Error *error)
+                         const hd_allowance *allowance, unsigned launches, size_t tally, Error *error)
 {
     hd_view view = buffer_view(buffer, memory);
     hd_allowance allowed = *allowance;
-    uint64_t valid = !expected ? 0 : allowed.bitwise ? view.count : buffer->valid;
-    Address tallies = checker->workspace + tally * TALLY_BYTES;
-    void *arguments[] = {&view, &expected, &allowed, &valid, &tallies};
-    return launch_tool(checker, TOOL_COMPARE, view.quads, arguments, error);
+    uint64_t valid = !expected         ? 0
+                     : allowed.bitwise ? view.count
+                                       : buffer->valid,
+             wanted = launches * buffer->checksum;
+    Address tallies = checker->workspace + tally * TALLY_BYTES,
+            checksums = launches ? tallies + TALLY_BYTES : 0;
+    void *arguments[] = {&view, &expected, &allowed, &valid, &checksums, &wanted, &tallies};
+    return (!launches || tool_add_checksum(checker, buffer, memory, tally + 1, error)) &&
+           launch_tool(checker, TOOL_COMPARE, view.quads, arguments, error);
 }
 
 bool tool_add_rows(const Checker *checker, const Buffer *first_column, size_t tally, Error *error)

@@ -29,9 +29,12 @@ bool tool_write(const Checker *checker, const Buffer *buffer, Address memory, co
 bool tools_clear(const Checker *checker, size_t tallies, Error *error);
 bool tool_add_checksum(const Checker *checker, const Buffer *buffer, Address memory, size_t tally,
                        Error *error);
+
+// With an `expected` of 0, compares only what is no element, with poison. With `launches`, which counts this
+// one, the tally after `tally` gets the checksum of `memory` first: while that is `golden`'s each time, which
+// costs half as much to find out, nothing is compared.
 bool tool_add_comparison(const Checker *checker, const Buffer *buffer, Address memory, Address expected,
-                         const hd_allowance *allowance, size_t tally,
-                         Error *error); // 0: only the non-elements
+                         const hd_allowance *allowance, unsigned launches, size_t tally, Error *error);
 bool tool_add_rows(const Checker *checker, const Buffer *first_column, size_t tally, Error *error);
 bool tools_collect(const Checker *checker, size_t tallies, hd_tally *totals, Error *error);
 

@@ -43,24 +43,27 @@ bool verify_one_at_a_time(const Buffers *buffers)
     return false;
 }
 
+// Each buffer has two tallies; see tool_add_comparison.
 bool verify_begin(const Checker *checker, const Buffers *buffers, Error *error)
 {
-    return tools_clear(checker, buffers->count, error);
+    return tools_clear(checker, 2 * buffers->count, error);
 }
 
-bool verify_queue(const Checker *checker, const Buffers *buffers, Scope scope, Error *error)
+bool verify_queue(const Checker *checker, const Buffers *buffers, Scope scope, unsigned launches,
+                  Error *error)
 {
     bool ok = true;
     for (size_t k = 0; ok && k < buffers->count; k++) {
         const Buffer *buffer = buffers->items[k];
         const hd_allowance allowance = allowance_of(buffer);
+        const Address answer = ordered_answer(buffer, scope);
         if (buffer->plan->role != ROLE_INPUT && buffer->plan->role != ROLE_WORK)
             ok = buffer_pull(checker, buffer, error) &&
-                 tool_add_comparison(checker, buffer, buffer->mirror, ordered_answer(buffer, scope),
-                                     &allowance, k, error);
+                 tool_add_comparison(checker, buffer, buffer->mirror, answer, &allowance,
+                                     answer && buffer->often_same ? launches : 0, 2 * k, error);
     }
     for (size_t k = 0; ok && scope.answers && k < buffers->count; k++)
-        ok = !buffers->items[k]->columns || tool_add_rows(checker, buffers->items[k], k, error);
+        ok = !buffers->items[k]->columns || tool_add_rows(checker, buffers->items[k], 2 * k, error);
     return ok;
 }
 
@@ -175,7 +178,7 @@ static bool explain_elements(const Checker *checker, const Buffers *buffers, siz
     const hd_allowance allowance = allowance_of(buffer);
     hd_tally last = {}, errors = {};
     if (!tools_clear(checker, 1, error) ||
-        !tool_add_comparison(checker, buffer, buffer->mirror, answer, &allowance, 0, error) ||
+        !tool_add_comparison(checker, buffer, buffer->mirror, answer, &allowance, 0, 0, error) ||
         !tools_collect(checker, 1, &last, error))
         return false;
     if (!last.count) {
@@ -205,7 +208,7 @@ static bool conclude(const Checker *checker, const Buffers *buffers, size_t plac
     const Buffer *buffer = buffers->items[place];
     const PlanBuffer *plan = buffer->plan;
     const Address answer = ordered_answer(buffer, scope);
-    if (plan->role == ROLE_INPUT && tally->sum != buffer->checksum) {
+    if (plan->role == ROLE_INPUT && scope.inputs && tally->sum != buffer->checksum) {
         mismatch_in(place, CAUSE_INPUT_CHANGED, mismatch);
         mismatch_add(mismatch, "the input %s was changed", plan->name);
     } else if (tally->count) {
@@ -226,20 +229,23 @@ static bool conclude(const Checker *checker, const Buffers *buffers, size_t plac
 bool verify_end(const Checker *checker, const Buffers *buffers, Scope scope, unsigned launches,
                 Mismatch *mismatch, Error *error)
 {
-    hd_tally tallies[COUNT_OF(buffers->items)];
+    hd_tally tallies[2 * COUNT_OF(buffers->items)];
     bool ok = true;
-    for (size_t k = 0; ok && k < buffers->count; k++)
+    for (size_t k = 0; ok && scope.inputs && k < buffers->count; k++)
         if (buffers->items[k]->plan->role == ROLE_INPUT)
             ok = buffer_pull(checker, buffers->items[k], error) &&
-                 tool_add_checksum(checker, buffers->items[k], buffers->items[k]->mirror, k, error);
-    ok = ok && tools_collect(checker, buffers->count, tallies, error);
+                 tool_add_checksum(checker, buffers->items[k], buffers->items[k]->mirror, 2 * k, error);
+    ok = ok && tools_collect(checker, 2 * buffers->count, tallies, error);
     // Inputs come first, since a changed one must be mended whatever else is wrong. A count comes before what
     // it counts, since it explains the rest.
     for (int turn = 0; turn < 3; turn++) {
         for (size_t k = 0; ok && k < buffers->count && !mismatch->cause; k++) {
-            const PlanBuffer *plan = buffers->items[k]->plan;
-            if (turn == (!role_is_result(plan->role) ? 0 : plan->counted_by == NO_BUFFER ? 1 : 2))
-                ok = conclude(checker, buffers, k, scope, launches, &tallies[k], mismatch, error);
+            Buffer *buffer = buffers->items[k];
+            if (turn != (!buffer_is_result(buffer) ? 0 : buffer->plan->counted_by == NO_BUFFER ? 1 : 2))
+                continue;
+            buffer->often_same =
+                ordered_answer(buffer, scope) && !tallies[2 * k].sum && buffer->valid == buffer->plan->count;
+            ok = conclude(checker, buffers, k, scope, launches, &tallies[2 * k], mismatch, error);
         }
     }
     return ok;
@@ -247,7 +253,7 @@ bool verify_end(const Checker *checker, const Buffers *buffers, Scope scope, uns
 
 bool verify_now(const Checker *checker, const Buffers *buffers, Scope scope, Mismatch *mismatch, Error *error)
 {
-    return verify_begin(checker, buffers, error) && verify_queue(checker, buffers, scope, error) &&
+    return verify_begin(checker, buffers, error) && verify_queue(checker, buffers, scope, 1, error) &&
            verify_end(checker, buffers, scope, 1, mismatch, error);
 }
 
@@ -260,7 +266,7 @@ bool verify_changed_input(const Checker *checker, const Buffers *buffers, Addres
     bitwise.bitwise = true;
     hd_tally tally = {};
     const bool ok = tools_clear(checker, 1, error) &&
-                    tool_add_comparison(checker, buffer, changed, buffer->mirror, &bitwise, 0, error) &&
+                    tool_add_comparison(checker, buffer, changed, buffer->mirror, &bitwise, 0, 0, error) &&
                     tools_collect(checker, 1, &tally, error) &&
                     (!tally.count || explain_position(checker, buffers, place, changed, buffer->mirror,
                                                       &tally, mismatch, error));

@@ -6,14 +6,18 @@
 
 bool verify_begin(const Checker *checker, const Buffers *buffers, Error *error);
 
-// After each launch. With `answers`, the elements of results are compared, and else only gaps and guard
-// zones. A sampled answer counts only with `sampled`, once agreement_settle has passed the variant.
+// What is looked at, beside the gaps and guard zones of all that a launch may write.
 typedef struct {
-    bool answers, sampled;
+    bool inputs;
+    bool answers; // the elements of results
+    bool sampled; // those with a sampled answer too, once agreement_settle has passed the variant
 } Scope;
-bool verify_queue(const Checker *checker, const Buffers *buffers, Scope scope, Error *error);
 
-// Looks at the inputs too, and waits. For a changed input it gives only the cause and the buffer.
+// After each launch; `launches` counts this one too.
+bool verify_queue(const Checker *checker, const Buffers *buffers, Scope scope, unsigned launches,
+                  Error *error);
+
+// Waits. For a changed input it gives only the cause and the buffer.
 bool verify_end(const Checker *checker, const Buffers *buffers, Scope scope, unsigned launches,
                 Mismatch *mismatch, Error *error);
 
