@@ -176,7 +176,7 @@ static int open_libraries(lua_State *lua)
                                          {LUA_UTF8LIBNAME, luaopen_utf8}};
     for (size_t k = 0; k < COUNT_OF(libraries); k++)
         luaL_requiref(lua, libraries[k].name, libraries[k].func, 1);
-    lua_gc(lua, LUA_GCGEN, 50, 100); // nearly all that lowering makes dies with its variant
+    lua_gc(lua, LUA_GCGEN, 20, 100); // nearly all that lowering makes dies with its variant
     return 0;
 }
 

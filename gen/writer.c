@@ -1,5 +1,6 @@
 #include "gen/writer.h"
 
+#include "gen/base/memory.h"
 #include "gen/base/text.h"
 
 #include <ctype.h>
@@ -147,12 +148,18 @@ static int finish(lua_State *lua)
     return 2;
 }
 
+// Room for a usual kernel from the start saves growing it step by step.
+static Text roomy_text(size_t capacity)
+{
+    return (Text){.data = memory_resize(NULL, capacity, 1), .capacity = capacity};
+}
+
 int writer_new(lua_State *lua)
 {
     static const luaL_Reg methods[] = {
         {"emitter", emitter}, {"finish", finish}, {"__close", release}, {NULL, NULL}};
     luaL_checktype(lua, 1, LUA_TTABLE);
-    *(Writer *)lua_newuserdatauv(lua, sizeof(Writer), LAST_PATH) = (Writer){0};
+    Writer *writer = lua_newuserdatauv(lua, sizeof *writer, LAST_PATH);
     lua_pushvalue(lua, 1);
     lua_setiuservalue(lua, -2, QUOTES);
     if (luaL_newmetatable(lua, type_name)) {
@@ -161,6 +168,7 @@ int writer_new(lua_State *lua)
         lua_setfield(lua, -2, "__index");
     }
     lua_setmetatable(lua, -2);
+    *writer = (Writer){.text = roomy_text(8192), .origins = roomy_text(4096), .pending = roomy_text(512)};
     return 1;
 }
 
