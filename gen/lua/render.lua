@@ -90,6 +90,7 @@ local function make_unit(path, values, options)
     -- A macro or a header may use a name that the text does not show.
     preludes = parts.texts(output.needed, not (has_macros or options.options) and text),
     entries = {}, symbols = {}, options = options.options or {}, folders = {}, plain = false, alone = alone,
+    shipped = files.scope_of(path).shipped,
   }
 end
 

@@ -16,6 +16,7 @@ typedef struct {
     Strings folders;    // where #include looks, before the compiler's own folders
     bool plain;         // a user's own source, as against a template's
     bool line_info;     // keep line information, for profilers
+    bool shipped;       // all from Heddle's own templates
     Emit emit;
 } Program;
 

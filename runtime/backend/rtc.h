@@ -15,6 +15,13 @@ typedef struct {
     const char *(*lower)(RtcProgram handle, const char *expression, size_t ordinal, const Text *binary);
 } RtcRun;
 
+// Asking costs a batch about 5% more time. Heddle's own templates declare their parameters from the
+// arguments, and the emulator, which gives the kinds for free, holds them to that.
+static inline bool rtc_wants_kinds(const Program *program)
+{
+    return program->emit == EMIT_BINARY && !program->shipped;
+}
+
 char *rtc_source(const RtcRun *run); // the caller frees it
 
 // Before compiling: asks for the mangled names of the symbols, and of all entries but a template's.

@@ -46,6 +46,7 @@ bool compile_request_send(int channel, const CompileRequest *request)
     json_object_set_new(json, "folders", data_from_strings(&program->folders));
     json_object_set_new(json, "plain", json_boolean(program->plain));
     json_object_set_new(json, "line_info", json_boolean(program->line_info));
+    json_object_set_new(json, "shipped", json_boolean(program->shipped));
     json_object_set_new(json, "emit", json_integer(program->emit));
     json_object_set_new(json, "headers", fingerprint_json(&request->headers));
     return send_and_free(channel, json, program->text);
@@ -65,6 +66,7 @@ bool compile_request_receive(int channel, CompileRequest *request)
                                             .folders = data_strings(json, "folders"),
                                             .plain = data_flag(json, "plain"),
                                             .line_info = data_flag(json, "line_info"),
+                                            .shipped = data_flag(json, "shipped"),
                                             .emit = (Emit)data_integer(json, "emit")},
                                 .parts = memory_new(json_array_size(parts), sizeof(ProgramPart)),
                                 .part_count = json_array_size(parts),

@@ -353,7 +353,7 @@ Hash compile_pool_key(CompilePool *pool, const Unit *unit)
     hash_add_string(&key, pool->options.backend->compiler->name);
     hash_add_string(&key, about->version);
     hash_add_string(&key, pool->target);
-    hash_add(&key, (const bool[]){unit->plain, unit->line_info}, 2);
+    hash_add(&key, (const bool[]){unit->plain, unit->shipped, unit->line_info}, 3);
     hash_add_string(&key, unit->line_info ? unit->name : path_name(unit->name));
     Strings options = includes_other_options(unit);
     hash_add_strings(&key, &options);

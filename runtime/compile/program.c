@@ -65,7 +65,10 @@ Program program_join(const Unit *const *units, size_t count, const char *target)
                        .options = strings_copy(&first->options),
                        .folders = strings_copy(&first->folders),
                        .plain = first->plain,
-                       .line_info = first->line_info};
+                       .line_info = first->line_info,
+                       .shipped = true};
+    for (size_t u = 0; u < count; u++)
+        program.shipped &= units[u]->shipped;
     Text text = {0};
     add_preludes(&text, units, count);
     if (count == 1) {

@@ -235,7 +235,7 @@ static bool attempt(RtcRun *run, const NvrtcHeaders *headers, Output *output, Er
 
 static bool compile(const Program *program, Output *output, Error *error)
 {
-    RtcRun run = {.program = program, .with_kinds = program->emit == EMIT_BINARY, .lower = lower_name};
+    RtcRun run = {.program = program, .with_kinds = rtc_wants_kinds(program), .lower = lower_name};
     NvrtcHeaders headers = {0};
     bool ok;
     while (!(ok = attempt(&run, &headers, output, error)) &&

@@ -195,7 +195,7 @@ static bool compile(const Program *program, Output *output, Error *error)
 {
     if (program->emit == EMIT_PTX)
         return error_set(error, ERROR_USAGE, "PTX is NVIDIA's; for %s, use --emit asm", program->target);
-    RtcRun run = {.program = program, .with_kinds = program->emit == EMIT_BINARY, .lower = lower_name};
+    RtcRun run = {.program = program, .with_kinds = rtc_wants_kinds(program), .lower = lower_name};
     bool ok;
     while (!(ok = attempt(&run, output, error)) && rtc_drop_kinds(&run, &output->log))
         output_free(output);
