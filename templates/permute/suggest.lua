@@ -1,0 +1,82 @@
+-- The variants worth trying on a permutation: a few tiles that suit its sizes, in each order of blocks.
+local matrices, read_problem, tiling = import("matrices"), import("problem"), import("tiling")
+
+local LINE_BYTES, SECTOR_BYTES, MOST_ELEMENTS = 128, 32, 1 << 15
+local TILE_BYTES, RUN_BYTES, DIRECT_VECTORS = { 8192, 16384, 32768 }, { 128, 256, 512 }, { 256, 512, 1024 }
+
+-- About `wanted` of `size`, in multiples of `unit`: all of it if that is near, and else a part that leaves no sliver.
+local function fit(size, wanted, unit)
+  if size <= wanted * 3 // 2 then return size end
+  return math.max(1, cdiv(cdiv(size, cdiv(size, math.max(1, wanted))), unit)) * unit
+end
+
+local function orders_of(view, rows, columns)
+  local down, across = cdiv(view.rows.size, rows), cdiv(view.columns.size, columns)
+  return (down == 1 or across == 1) and "rows" or { "rows", "columns", down > 8 and across > 8 and "grouped" or nil }
+end
+
+-- The elements of a run of cells that fill whole lines, or else whole sectors.
+local function unit_of(cell_bytes, wanted)
+  local unit = 1
+  while unit * cell_bytes % LINE_BYTES ~= 0 and (2 * unit <= wanted // 2 or unit * cell_bytes % SECTOR_BYTES ~= 0) do
+    unit = 2 * unit
+  end
+  return unit
+end
+
+local function turned_tile(problem, view, tile_bytes, run_bytes)
+  local from_bytes = view.core.size * problem.from.argument.element_bytes
+  local to_bytes = view.core.size * problem.to.argument.element_bytes
+  local cells = math.max(1, tile_bytes * 2 // (from_bytes + to_bytes))
+  local function columns_near(wanted) return fit(view.columns.size, wanted, unit_of(from_bytes, wanted)) end
+  local columns = columns_near(view.straight and cells * run_bytes // RUN_BYTES[#RUN_BYTES]
+    or cdiv(run_bytes * (#view.core > 0 and 2 or 1), from_bytes))
+  local rows = fit(view.rows.size, cells // columns, view.straight and 1 or unit_of(to_bytes, cells // columns))
+  if rows == view.rows.size then columns = columns_near(cells // rows) end
+  return rows, columns, math.max(1, math.min(view.batches.size, cells // (rows * columns)))
+end
+
+local function add_turned(list, problem, span)
+  local view, seen = matrices.turned(problem, span), {}
+  local width = math.max(tiling.widest(problem, view, "from"), tiling.widest(problem, view, "to"))
+  local load_bytes = math.min(width, tiling.widest(problem, view, "from")) * problem.from.argument.element_bytes
+  local async = device.async and load_bytes >= 4 and load_bytes <= 16
+  for _, tile_bytes in ipairs(TILE_BYTES) do
+    for _, run_bytes in ipairs(RUN_BYTES) do
+      local rows, columns, batches = turned_tile(problem, view, tile_bytes, run_bytes)
+      local key = ("%d %d %d"):format(rows, columns, batches)
+      if not seen[key] and rows * columns * batches * view.core.size <= MOST_ELEMENTS then
+        seen[key] = true
+        table.insert(list, {
+          method = async and "async" or "shared", load = async and load_bytes == 16 and "l2" or "default",
+          tile_rows = rows, tile_columns = columns, tile_batches = batches, width = width, items = async and 1 or 4,
+          block = tile_bytes > 16384 and { 256, 512 } or { 128, 256 }, block_order = orders_of(view, rows, columns),
+        })
+      end
+    end
+  end
+end
+
+local function add_direct(list, problem, span)
+  local view = matrices.direct(problem, span)
+  local width = tiling.widest_direct(problem, view)
+  local line = LINE_BYTES // problem.to.argument.element_bytes
+  for _, vectors in ipairs(DIRECT_VECTORS) do
+    local elements = vectors * (width > 1 and width or 2)
+    for _, wanted in ipairs(view.common and { 2 * line, 4 * line, elements } or { elements }) do
+      local columns = cdiv(fit(view.columns.size, view.rows.size == 1 and elements or wanted, line), width) * width
+      local rows = math.max(1, math.min(view.rows.size, elements // columns))
+      table.insert(list, {
+        method = "direct", tile_rows = rows, tile_columns = columns, width = width, block = 256,
+        items = elements // width // 256, block_order = view.common and orders_of(view, rows, columns) or "rows",
+      })
+    end
+  end
+end
+
+return function(v, job)
+  local problem, list = read_problem(job), {}
+  add_turned(list, problem, v.span)
+  add_direct(list, problem, v.span)
+  return list
+end

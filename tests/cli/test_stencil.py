@@ -1,0 +1,168 @@
+"""The template stencil agrees with NumPy, bounds its rounding closely, and refuses what makes no sense."""
+
+import os
+import random
+
+import numpy as np
+import pytest
+from grids import BYTES, DTYPES, assert_some_right_and_none_wrong, axes, layout, lua, saved
+from test_templates import alter, sets
+
+SEEDS = range(int(os.environ.get("HEDDLE_SEEDS", 12)))
+PADDING = {"clamp": "edge", "wrap": "wrap", "zero": "constant", "skip": "edge"}
+
+
+def spec(heddle, args, body, rest='radius = 1, boundary = "clamp"'):
+    return heddle.write("grid.lua", f'return {{ template = "stencil", args = {{ {args} }},\nbody = [[{body}]],\n{rest} }}')
+
+
+def moved(array, offsets, boundary):
+    padded = np.pad(array, [(abs(offset), abs(offset)) for offset in offsets], PADDING[boundary])
+    return padded[tuple(slice(abs(o) + o, abs(o) + o + size) for o, size in zip(offsets, array.shape))]
+
+
+def random_sum(draw, name, array, radius, star, boundary):
+    """A weighted sum of some neighbours, as C++ and as its value. The C++ may hide its offsets in a constant."""
+    terms, total = [], 0
+    for weight in range(1, 5):
+        offsets, along = [draw.randint(-most, most) for most in radius], draw.randrange(len(radius))
+        offsets = [offset * (not star or d == along) for d, offset in enumerate(offsets)]
+        hidden = draw.choice(["", "", " * one"])
+        terms.append(f"{weight} * (int){name}({', '.join(f'{offset}{hidden}' for offset in offsets)})")
+        total = total + weight * moved(array, offsets, boundary)
+    return " + ".join(terms), total
+
+
+def random_case(heddle, draw, boundary):
+    rank, star = draw.choice([1, 2, 3, 3]), draw.random() < 0.5
+    shape = [*(draw.choice([1, 2, 5, 9, 14]) for _ in range(rank - 1)), draw.choice([1, 3, 16, 16, 37, 48, 50, 80])]
+    radius = [draw.choice([0, 1, 2, 3]) for _ in range(rank - 1)] + [draw.choice([1, 2, 5])]
+    kinds = {name: draw.choice(list(DTYPES)) for name in "uwcyz"}
+    numbers = np.random.default_rng(draw.getrandbits(32))
+    data = {name: numbers.integers(0, 10, shape) for name in "uwcz"}
+    (first, y), (second, z) = (random_sum(draw, name, data[name], radius, star, boundary) for name in "uw")
+    y, z = y + np.arange(y.size).reshape(shape) % 7, z + data["z"] + data["c"]
+    if boundary == "skip":
+        inside = np.zeros(shape, bool)
+        inside[tuple(slice(most, max(most, size - most)) for most, size in zip(radius, shape))] = True
+        y, z = np.where(inside, y, 77), np.where(inside, z, data["z"])
+    shared = layout(draw, shape)
+
+    def argument(role, name, start):
+        return f'{role}("{name}", "{kinds[name]}", {{ {shared if name != "w" else layout(draw, shape)}, {start} }})'
+
+    def array(name, values, suffix=""):
+        return saved(heddle, name + suffix, values.astype(DTYPES[kinds[name]]))
+
+    args = [argument("inout" if n == "z" else "input", n, f"fill = {array(n, data[n])}") for n in "uwcz"]
+    args.append(argument("output", "y", "init = 77" if boundary == "skip" else ""))
+    body = f"const int one = 1; y = {first} + (int)(i % 7); z = (int)z + {second} + (int)c;"
+    rest = f"""radius = {lua(radius)}, neighbours = "{"star" if star else "box"}", boundary = "{boundary}",
+      expect = {{ y = {array("y", y, "_after")}, z = {array("z", z, "_after")} }},"""
+    return ", ".join(args), body, rest, rank, 16 // max(BYTES[kind] for kind in kinds.values())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_cases_agree_with_numpy(heddle, backend, seed):
+    draw = random.Random(seed)
+    args, body, rest, rank, widest = random_case(heddle, draw, list(PADDING)[seed % 4])
+    values = {
+        "staging": ["global", "shared", "async"],
+        "width": sorted({1, 2, widest}),
+        "block_x": [1, 5, 32],
+        "ahead": [1, 3],
+        "block_order": ["rows", "columns", "diagonal", "grouped"],
+    }
+    values |= {"items": [1, 2, 3], "block_y": [1, 3]} if rank > 1 else {}
+    values |= {"depth": [2, 5, 20], "unroll": [1, 2], "block_z": [1, draw.choice([2, 3])]} if rank > 2 else {}
+    options = ["--backend", backend, "--search", "random", "--seed", seed]
+    options += ["--warp", 32 << seed // 4 % 2] if backend == "emu" else []
+    rules = 'rules = { rule("one plane", function(v) return v.staging == "global" or v.block_z == 1 end) }'
+    for chosen, budget in [(f"{axes(values)}, {rules}", 10), ('"auto"', 1)]:
+        path = spec(heddle, args, body, f"{rest} axes = {chosen}")
+        assert_some_right_and_none_wrong(heddle.variants("check", path, *options, "--budget", budget))
+
+
+def pair(kind="f32", shape=(12, 16), fill="nil"):
+    return f'output("y", "{kind}", {{ shape = {lua(shape)} }}), input("u", "{kind}", {{ shape = {lua(shape)}, fill = {fill} }})'
+
+
+LAPLACIAN = "y = (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1)) / 3 - u(0, 0) * 4 / 3;"
+# The same, rounded in another order; and with a corner of little weight.
+REORDERED = "y = (u(-1, 0) - u(0, 0)) / 3 + (u(1, 0) - u(0, 0)) / 3 + (u(0, -1) - u(0, 0)) / 3 + (u(0, 1) - u(0, 0)) / 3;"
+WITH_A_CORNER = REORDERED + " y += u(1, 1) / {};"
+
+
+@pytest.mark.parametrize(("kind", "weight"), [("f32", 20000), ("f64", 1e12), ("bf16", 50), ("f16", 500)])
+def test_the_bound_allows_rounding_where_terms_cancel_but_no_other_point(heddle, backend, kind, weight):
+    def status(body):
+        # Only the variant's body is changed.
+        functions = f'${{(problem.body.functions:gsub("y = [^\\n]*", "{body}"))}}'
+        altered = alter(heddle, "stencil/stencil.cu.in", "${problem.body.functions}", functions)
+        path = spec(heddle, pair(kind, fill="uniform(1000, 1010)"), LAPLACIAN)
+        return heddle.variants("check", path, "--backend", backend, *altered, status=None)[0]["status"]
+
+    assert status(REORDERED) == "ok"
+    assert status(WITH_A_CORNER.format(weight)) == "wrong"
+
+
+def test_a_rim_that_is_skipped_must_stay_unwritten(heddle, backend):
+    path = spec(heddle, pair(), LAPLACIAN, 'radius = 1, boundary = "skip"')
+    assert heddle.variants("check", path, "--backend", backend, *sets("width=4"))[0]["status"] == "ok"
+    altered = alter(heddle, "stencil/stencil.cu.in", "y >= ${rim[2]}", "y >= 0")
+    assert heddle.variants("check", path, "--backend", backend, *altered, status=1)[0]["status"] == "wrong"
+
+
+@pytest.mark.slow
+def test_shipped_spec_is_right(heddle, backend):
+    variants = heddle.variants("check", "stencil", "--backend", backend, "--budget", 1)
+    assert {(v["status"], v["checked_by"]) for v in variants} == {("ok", "reference")}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("arch", "staging"), [("sm_90", "global,async"), ("gfx942", "global,shared")])
+def test_a_loop_over_weights_keeps_its_window_in_registers(heddle, arch, staging):
+    args = pair(shape=(64, 64)) + ', input("weights", "f32", { length = 49, lookup = true })'
+    body = """y = 0;
+      for (int a = -3; a <= 3; a++)
+        for (int b = -3; b <= 3; b++)
+          y += weights[a * 7 + b + 24] * u(a, b);"""
+    path = spec(heddle, args, body, 'radius = 3, boundary = "wrap"')
+    variants = heddle.variants("build", path, "--arch", arch, *sets(f"staging={staging}", "width=4"))
+    assert {(v["status"], v["spill_bytes"]) for v in variants} == {("built", 0)}
+
+
+def test_sizes_are_arguments(heddle):
+    args = 'output("y", "f32", { shape = { v.side, 7, v.side } }), input("u", "f32", { shape = { v.side, 7, v.side } })'
+    text = f"""return {{ template = "stencil", cases = {{ axis("side", {{ 4, 100 }}) }}, radius = 1, boundary = "zero",
+      args = function(v) return {{ {args} }} end, body = "y = u(1, 1, 1);" }}"""
+    variants = heddle.variants("gen", heddle.write("grid.lua", text), "--arch", "sm_90", *sets("width=4"))
+    assert len(variants) == 2
+    assert len({v["source_hash"] for v in variants}) == 1
+
+
+STAR = 'radius = 1, boundary = "clamp", neighbours = "star"'
+OTHER = ', input("w", "f32", { shape = { 12, 15 } })'
+
+
+@pytest.mark.parametrize(
+    ("args", "body", "rest", "message"),
+    [
+        (pair() + OTHER, "y = w(0, 0);", STAR, "the shapes of y, (12, 16), and of w, (12, 15), must be the same"),
+        (pair(shape=(2, 2, 2, 2)), "y = u;", STAR, "one to three dimensions"),
+        (pair(), "y = u(0, -2);", STAR, "grid.lua:2: the body reads u(0, -2), and the offset -2 is beyond the radius of 1"),
+        (pair(), "y = u(1, 1);", STAR, "u(1, 1), which is off the star"),
+        (pair(), "y = u(1);", STAR, "u has 2 dimensions"),
+        (pair(), "y = 0; for (int d = 0; d < 3; d++) y += u(d, 0);", STAR, "offset beyond the radius"),
+        (pair(), "y = 0; for (int d = 0; d < 2; d++) y += u(d, d);", STAR, "offset off the star"),
+        (pair().replace("input", "inout"), "y = u(0, 1);", STAR, "only an input has neighbours"),
+        (pair(), "y = u;", 'boundary = "clamp"', "radius must be a whole number"),
+        (pair(), "y = u;", 'radius = { 1 }, boundary = "clamp"', "or a list of 2"),
+        (pair(), "y = u;", 'radius = 1, boundary = "mirror"', "one of clamp, wrap, zero, skip, not mirror"),
+    ],
+)
+def test_errors(heddle, args, body, rest, message):
+    done = heddle("check", spec(heddle, args, body, rest), "--backend", "emu", status=None)
+    assert done.returncode != 0
+    assert message in done.stdout + done.stderr
