@@ -87,7 +87,7 @@ def one_variant(**changes):
 
 
 def test_sizes_are_arguments(heddle):
-    chosen = [*sets("permutation=64x64_10,1001x77_10,5x6x700_201"), *one_variant()]
+    chosen = [*sets("permutation=64x64_10,1001x77_10,50x6x700_201"), *one_variant()]
     variants = heddle.variants("gen", "permute", "--arch", "sm_90", *chosen)
     assert len(variants) == 3
     assert len({v["source_hash"] for v in variants}) == 1

@@ -89,22 +89,22 @@ def pair(kind="f32", shape=(12, 16), fill="nil"):
 
 
 LAPLACIAN = "y = (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1)) / 3 - u(0, 0) * 4 / 3;"
-# The same, rounded in another order; and with a corner of little weight.
+# The same, rounded in another order; and with one more point, of little weight.
 REORDERED = "y = (u(-1, 0) - u(0, 0)) / 3 + (u(1, 0) - u(0, 0)) / 3 + (u(0, -1) - u(0, 0)) / 3 + (u(0, 1) - u(0, 0)) / 3;"
-WITH_A_CORNER = REORDERED + " y += u(1, 1) / {};"
+WITH_A_POINT = REORDERED + " y += u(0, 1) / {};"
 
 
 @pytest.mark.parametrize(("kind", "weight"), [("f32", 20000), ("f64", 1e12), ("bf16", 50), ("f16", 500)])
 def test_the_bound_allows_rounding_where_terms_cancel_but_no_other_point(heddle, backend, kind, weight):
     def status(body):
         # Only the variant's body is changed.
-        functions = f'${{(problem.body.functions:gsub("y = [^\\n]*", "{body}"))}}'
+        functions = f'${{(problem.body.functions:gsub("y = %([^\\n]*", "{body}"))}}'
         altered = alter(heddle, "stencil/stencil.cu.in", "${problem.body.functions}", functions)
         path = spec(heddle, pair(kind, fill="uniform(1000, 1010)"), LAPLACIAN)
         return heddle.variants("check", path, "--backend", backend, *altered, status=None)[0]["status"]
 
     assert status(REORDERED) == "ok"
-    assert status(WITH_A_CORNER.format(weight)) == "wrong"
+    assert status(WITH_A_POINT.format(weight)) == "wrong"
 
 
 def test_a_rim_that_is_skipped_must_stay_unwritten(heddle, backend):
