@@ -55,10 +55,14 @@
 
 ---@class heddle.Spec
 ---@field about? string One line
----@field template? "map"|"reduce"|"select"|"transpose"|string
+---@field template? "map"|"reduce"|"select"|"transpose"|"permute"|"stencil"|string
 ---@field body? heddle.Body|fun(v: heddle.Variant): heddle.Body C statements on one element, or stages of them
 ---@field locals? table<string, heddle.Type>|fun(v: heddle.Variant): table Variables that outlive a stage
 ---@field combine? "sum"|"min"|"max"|fun(v: heddle.Variant): string
+---@field dims? integer[]|fun(v: heddle.Variant): integer[]
+---@field radius? integer|integer[]|fun(v: heddle.Variant): integer|integer[]
+---@field neighbours? "box"|"star"|fun(v: heddle.Variant): string
+---@field boundary? "clamp"|"wrap"|"zero"|"skip"|fun(v: heddle.Variant): string
 ---@field source? string|fun(v: heddle.Variant): string A CUDA or HIP file, in place of a template
 ---@field entry? string|fun(v: heddle.Variant): string The kernel in `source`
 ---@field launch? heddle.Launch|fun(v: heddle.Variant): heddle.Launch

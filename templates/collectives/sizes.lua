@@ -20,4 +20,6 @@ function methods.add_short_divisor(sizes, name, value)
   sizes:add(name .. "_inverse", "u32", cdiv(1 << 31, value))
 end
 
-return function(body, job) return setmetatable({ parameters = body.parameters, args = { table.unpack(job.args) } }, SIZES) end
+return function(body, job)
+  return setmetatable({ parameters = body.parameters, args = { table.unpack(job.args) } }, SIZES)
+end

@@ -82,7 +82,8 @@ end
 local function has_core(problem, view)
   local inner = view.from[1]
   return inner.full.size * problem.from.argument.element_bytes < LONG_CORE_BYTES and view.from[2] ~= view.to[2]
-    and matrices.continues(problem, "from", inner, view.from[2]) and matrices.continues(problem, "to", inner, view.to[2])
+    and matrices.continues(problem, "from", inner, view.from[2])
+    and matrices.continues(problem, "to", inner, view.to[2])
 end
 
 -- For a tile that is turned: the columns are one run of the input, and the rows one of the output. Where both arrays
@@ -102,7 +103,8 @@ function matrices.turned(problem, span)
   add(view, view.rows, first_free(view, view.to))
   -- A group stays one dimension if that makes long runs of the other's short ones.
   local function offer(side, group, other_side, other)
-    local joins = not common and other.full_size < SHORT_ELEMENTS and matrices.follows(problem, other_side, other, group)
+    local joins = not common and other.full_size < SHORT_ELEMENTS
+      and matrices.follows(problem, other_side, other, group)
     return not joins and successor(problem, view, side, group)
   end
   grow(view, span, function() return offer("from", view.columns, "to", view.rows) end,

@@ -36,8 +36,8 @@ local function check_shapes(job, from, to, wanted, shape)
   local agree = #wanted == #shape
   for d, size in ipairs(wanted) do agree = agree and shape[d] == size end
   if not agree then
-    job.fail(to.argument, "the shape of %s, %s, must be that of %s, %s, in the order %s: %s", to.name, shapes.text(shape),
-      from.name, shapes.text(from.shape), shapes.text(job.dims), shapes.text(wanted))
+    job.fail(to.argument, "the shape of %s, %s, must be that of %s, %s, in the order %s: %s", to.name,
+      shapes.text(shape), from.name, shapes.text(from.shape), shapes.text(job.dims), shapes.text(wanted))
   end
 end
 

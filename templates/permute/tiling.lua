@@ -15,9 +15,9 @@ local function new_tile(problem, v, job, view)
     columns = math.min(v.tile_columns, view.columns.size), rows = math.min(v.tile_rows, view.rows.size),
     batches = math.min(v.tile_batches, view.batches.size), batched = v.tile_batches > 1,
   }
-  if t.core * t.columns * t.rows * t.batches > MOST_ELEMENTS then
-    skip(("a tile may have %d elements, and this has %d"):format(MOST_ELEMENTS, t.core * t.columns * t.rows * t.batches),
-      "limit")
+  local elements = t.core * t.columns * t.rows * t.batches
+  if elements > MOST_ELEMENTS then
+    skip(("a tile may have %d elements, and this has %d"):format(MOST_ELEMENTS, elements), "limit")
   end
   local sizes, index = t.sizes, problem.index
   local down, across = cdiv(view.rows.size, t.rows), cdiv(view.columns.size, t.columns)
@@ -182,7 +182,7 @@ function tiling.turned(problem, v, job)
   t.reads = runs_of(t, v, "from", "columns", "rows")
   t.writes = view.straight and runs_of(t, v, "to", "columns", "rows") or runs_of(t, v, "to", "rows", "columns")
   if math.max(t.reads.width, t.writes.width) < v.width then
-    refuse("neither array has %d neighbouring elements that fit an access of %d bytes", v.width, device.max_access_bytes)
+    refuse("neither array has %d neighbouring elements that fit %d bytes", v.width, device.max_access_bytes)
   end
   if v.method == "async" then check_async(v, t.reads.width * element_bytes) end
   add_reads(t)

@@ -17,7 +17,8 @@ local function one_of(job, field, default, choices)
   for _, known in ipairs(choices) do
     if value == known then return value end
   end
-  job.fail(field, "%s must be one of %s%s", field, table.concat(choices, ", "), value and ", not " .. tostring(value) or "")
+  job.fail(field, "%s must be one of %s%s", field, table.concat(choices, ", "),
+    value and ", not " .. tostring(value) or "")
 end
 
 local function arrays_of(job)
@@ -28,7 +29,7 @@ local function arrays_of(job)
       job.fail(argument, "a stencil has one to three dimensions, and %s has the shape %s", array.name,
         shapes.text(array.shape))
     elseif not same(array.shape, first.shape) then
-      job.fail(argument, "the shapes of %s, %s, and of %s, %s, must be the same; a table of weights needs lookup = true",
+      job.fail(argument, "the shapes of %s, %s, and of %s, %s, must be the same; weights need lookup = true",
         first.name, shapes.text(first.shape), array.name, shapes.text(array.shape))
     elseif argument.count then
       job.fail(argument, "stencil writes %s in place, so it has no count", array.name)
@@ -56,7 +57,8 @@ end
 local function with_unrolling(stages)
   local texts = {}
   for k, text in ipairs(stages) do
-    texts[k] = text:find("#", 1, true) and text or ("\n" .. text):gsub("\n([ \t]*)(for%s*%()", "\n%1#pragma unroll\n%1%2")
+    texts[k] = text:find("#", 1, true) and text
+      or ("\n" .. text):gsub("\n([ \t]*)(for%s*%()", "\n%1#pragma unroll\n%1%2")
   end
   return texts
 end
@@ -72,7 +74,7 @@ local function read_body(job, arrays, radius, star)
     local name = array.name
     reads[name] = read_offsets(job, last.tokens, name, radius, star)
     if reads[name] and array.argument.role ~= "input" then
-      job.fail("body", "the body reads %s at an offset, while other points write it: only an input has neighbours", name)
+      job.fail("body", "the body reads %s at an offset, but also writes it: only an input has neighbours", name)
     end
     forms[name] = reads[name] and "object"
   end
@@ -83,9 +85,13 @@ end
 local function layout_of(layouts, array)
   local strides, full = padded(array.strides, 0), padded(array.full.strides, 0)
   for _, layout in ipairs(layouts) do
-    if same(layout.strides, strides) and same(layout.full, full) and layout.offset == array.offset then return layout end
+    if layout.offset == array.offset and same(layout.strides, strides) and same(layout.full, full) then
+      return layout
+    end
   end
-  local layout = { name = "layout" .. #layouts + 1, strides = strides, full = full, offset = array.offset, owner = array.name }
+  local layout = {
+    name = "layout" .. #layouts + 1, owner = array.name, strides = strides, full = full, offset = array.offset,
+  }
   layout.adjacent, layouts[#layouts + 1] = strides[3] == 1 and full[3] == 1, layout
   return layout
 end
@@ -124,14 +130,17 @@ return function(job)
   local body, reads = read_body(job, arrays, radius, star)
   local problem = {
     body = body, rank = #shape, shape = padded(shape, 1), count = shapes.count(shape), shrunk = not same(shape, full),
-    radius = padded(radius, 0), star = star, boundary = boundary, rim = padded(boundary == "skip" and radius or { 0 }, 0),
+    radius = padded(radius, 0), star = star, boundary = boundary,
+    rim = padded(boundary == "skip" and radius or { 0 }, 0),
     grids = {}, loads = {}, stores = {}, layouts = {}, reach = { 0, 0, 0 }, widest_bytes = 1,
     index = math.max(table.unpack(full)) > MOST_NARROW_SIZE and "u64" or shapes.index_type(arrays),
   }
   for _, array in ipairs(arrays) do
     local role = array.argument.role
     if role == "output" then front.require_set(job, body, array.name, ", or make it an inout") end
-    if role == "inout" and not body.named[array.name] then job.fail("body", "the body never names the inout %s", array.name) end
+    if role == "inout" and not body.named[array.name] then
+      job.fail("body", "the body never names the inout %s", array.name)
+    end
     if body.named[array.name] then add_grid(problem, array, reads[array.name]) end
   end
   for _, stage in ipairs(body.stages) do problem.indexed = problem.indexed or stage.indexed end

@@ -35,7 +35,6 @@ return function(problem, job)
     bounds.parameters, problem.body.key }, " ")
   local values = { problem = problem, sizes = sizes, bounds = bounds, call = front.call, BLOCK = BLOCK }
   local grid = math.min(cdiv(problem.count, BLOCK * POINTS), MOST_BLOCKS)
-  return {
-    launch(render("reference.cu.in", values, { key = key }), "hd_reference", { grid = grid, block = BLOCK, args = sizes.args }),
-  }
+  local unit = render("reference.cu.in", values, { key = key })
+  return { launch(unit, "hd_reference", { grid = grid, block = BLOCK, args = sizes.args }) }
 end

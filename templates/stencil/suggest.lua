@@ -3,6 +3,8 @@
 local read_problem, tiling = import("problem"), import("tiling")
 
 local MOST_HELD, LEAST_THREADS, MOST_THREADS = 160, 64, 640
+-- depth, block_z and load
+local SHORT_MARCHES = { { 1, 2, "readonly" }, { 2, 1, "readonly" }, { 4, 1, "default" }, { 8, 1, "default" } }
 
 local function held(problem, width, items)
   local count = 0
@@ -54,7 +56,7 @@ local function short_marches(add, width, rows)
   for _, items in ipairs({ rows[1], rows[2] }) do
     for _, block in ipairs(width > 1 and { { 16, 8 }, { 32, 4 }, { 32, 8 } } or { { 64, 4 }, { 128, 2 } }) do
       local shape = { width = width, items = items, block_x = block[1], block_y = block[2] }
-      for _, march in ipairs({ { 1, 2, "readonly" }, { 2, 1, "readonly" }, { 4, 1, "default" }, { 8, 1, "default" } }) do
+      for _, march in ipairs(SHORT_MARCHES) do
         shape.depth, shape.block_z, shape.load = table.unpack(march)
         add(shape)
       end

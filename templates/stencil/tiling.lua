@@ -36,7 +36,8 @@ function tiling.rings(problem, v)
   for _, grid in ipairs(v.staging ~= "global" and problem.loads or {}) do
     local z, y, x = table.unpack(grid.reach)
     if y + x > 0 then
-      local ring = { grid = grid, start = bytes, planes = math.min((grid.star and z or 0) + 1 + v.ahead, v.depth + 2 * z) }
+      local planes = math.min((grid.star and z or 0) + 1 + v.ahead, v.depth + 2 * z)
+      local ring = { grid = grid, start = bytes, planes = planes }
       local vectors = ring.planes * (v.block_y * v.items + 2 * y) * (v.block_x + 2 * cdiv(x, v.width))
       rings[#rings + 1], rings[grid.name] = ring, ring
       bytes = bytes + cdiv(vectors * v.width * grid.bytes, device.max_access_bytes) * device.max_access_bytes
@@ -72,8 +73,8 @@ local function check_staging(v, rings)
   for _, ring in ipairs(rings) do
     local bytes = ring.grid.bytes * v.width
     if bytes < (v.load == "l2" and COPY_BYTES or WORD_BYTES) or bytes > COPY_BYTES then
-      refuse("cp.async moves %s bytes, and an access to %s has %d", v.load == "l2" and "past L1 only 16" or "4, 8 or 16",
-        ring.grid.name, bytes)
+      refuse("cp.async moves %s bytes, and an access to %s has %d",
+        v.load == "l2" and "past L1 only 16" or "4, 8 or 16", ring.grid.name, bytes)
     end
   end
 end
@@ -85,7 +86,9 @@ local function can_march(problem, v)
     refuse("the rows of %s are not aligned for a width of %d", layout.owner, v.width)
   end
   local fits = not layout and problem.shape[3] >= v.width
-  for d, size in ipairs(problem.boundary == "wrap" and problem.shape or {}) do fits = fits and size >= problem.reach[d] end
+  for d, size in ipairs(problem.boundary == "wrap" and problem.shape or {}) do
+    fits = fits and size >= problem.reach[d]
+  end
   return fits
 end
 
@@ -100,7 +103,9 @@ function tiling.describe(problem, v, job)
     t.grid = t.grid * tiles[d]
     t.sizes:add("n" .. AXES[d], problem.index == "u32" and "i32" or "i64", problem.shape[d])
     for _, layout in ipairs(problem.layouts) do
-      if d < 3 or not layout.adjacent then t.sizes:add(layout.name .. "_" .. AXES[d], problem.index, layout.strides[d]) end
+      if d < 3 or not layout.adjacent then
+        t.sizes:add(layout.name .. "_" .. AXES[d], problem.index, layout.strides[d])
+      end
     end
   end
   if t.grid > device.max_grid[1] then skip(("%d tiles are more than a grid has blocks"):format(t.grid), "limit") end

@@ -2,7 +2,12 @@
 
 import numpy as np
 
-DTYPES = {f"{kind}{bits}": np.dtype(f"{kind}{bits // 8}") for kind in "uif" for bits in (8, 16, 32, 64) if kind + str(bits) != "f8"}
+DTYPES = {
+    f"{kind}{bits}": np.dtype(f"{kind}{bits // 8}")
+    for kind in "uif"
+    for bits in (8, 16, 32, 64)
+    if kind + str(bits) != "f8"
+}
 BYTES = {name: dtype.itemsize for name, dtype in DTYPES.items()}
 
 

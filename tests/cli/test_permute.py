@@ -60,7 +60,8 @@ def test_random_cases_agree_with_numpy(heddle, backend, seed):
 
 @pytest.mark.parametrize(("first", "second"), [("bf16", "f8e4m3"), ("f8e5m2", "bool")])
 def test_narrow_types_and_lookup_tables(heddle, backend, first, second):
-    args = f"""output("y", "{second}", {{ shape = {{ 3, 40 }} }}), input("scale", "f32", {{ length = 3, lookup = true, fill = iota(0, 1) }}),
+    args = f"""output("y", "{second}", {{ shape = {{ 3, 40 }} }}),
+      input("scale", "f32", {{ length = 3, lookup = true, fill = iota(0, 1) }}),
       input("x", "{first}", {{ shape = {{ 40, 3 }}, fill = signed(1, 4, true) }})"""
     answer = "at.x[i % 40 * 3 + i // 40] * (i // 40)" if second != "bool" else "i // 40 > 0 and 1 or 0"
     rest = f'axes = "auto", body = "y = x * scale[i / 40];", expect = {{ y = function(i, at) return {answer} end }}'

@@ -13,7 +13,9 @@ PADDING = {"clamp": "edge", "wrap": "wrap", "zero": "constant", "skip": "edge"}
 
 
 def spec(heddle, args, body, rest='radius = 1, boundary = "clamp"'):
-    return heddle.write("grid.lua", f'return {{ template = "stencil", args = {{ {args} }},\nbody = [[{body}]],\n{rest} }}')
+    return heddle.write(
+        "grid.lua", f'return {{ template = "stencil", args = {{ {args} }},\nbody = [[{body}]],\n{rest} }}'
+    )
 
 
 def moved(array, offsets, boundary):
@@ -85,12 +87,15 @@ def test_random_cases_agree_with_numpy(heddle, backend, seed):
 
 
 def pair(kind="f32", shape=(12, 16), fill="nil"):
-    return f'output("y", "{kind}", {{ shape = {lua(shape)} }}), input("u", "{kind}", {{ shape = {lua(shape)}, fill = {fill} }})'
+    grid = f"shape = {lua(shape)}"
+    return f'output("y", "{kind}", {{ {grid} }}), input("u", "{kind}", {{ {grid}, fill = {fill} }})'
 
 
 LAPLACIAN = "y = (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1)) / 3 - u(0, 0) * 4 / 3;"
 # The same, rounded in another order; and with one more point, of little weight.
-REORDERED = "y = (u(-1, 0) - u(0, 0)) / 3 + (u(1, 0) - u(0, 0)) / 3 + (u(0, -1) - u(0, 0)) / 3 + (u(0, 1) - u(0, 0)) / 3;"
+REORDERED = (
+    "y = (u(-1, 0) - u(0, 0)) / 3 + (u(1, 0) - u(0, 0)) / 3 + (u(0, -1) - u(0, 0)) / 3 + (u(0, 1) - u(0, 0)) / 3;"
+)
 WITH_A_POINT = REORDERED + " y += u(0, 1) / {};"
 
 
@@ -151,7 +156,12 @@ OTHER = ', input("w", "f32", { shape = { 12, 15 } })'
     [
         (pair() + OTHER, "y = w(0, 0);", STAR, "the shapes of y, (12, 16), and of w, (12, 15), must be the same"),
         (pair(shape=(2, 2, 2, 2)), "y = u;", STAR, "one to three dimensions"),
-        (pair(), "y = u(0, -2);", STAR, "grid.lua:2: the body reads u(0, -2), and the offset -2 is beyond the radius of 1"),
+        (
+            pair(),
+            "y = u(0, -2);",
+            STAR,
+            "grid.lua:2: the body reads u(0, -2), and the offset -2 is beyond the radius of 1",
+        ),
         (pair(), "y = u(1, 1);", STAR, "u(1, 1), which is off the star"),
         (pair(), "y = u(1);", STAR, "u has 2 dimensions"),
         (pair(), "y = 0; for (int d = 0; d < 3; d++) y += u(d, 0);", STAR, "offset beyond the radius"),
