@@ -46,7 +46,8 @@ bool output_check(const Options *options, Error *error)
 bool output_file(const char *path, FileWriter *write, const void *content, Error *error)
 {
     if (!destination_is_standard(path))
-        return !path || file_write_through(path, write, content, error);
+        return !path ||
+               (destination_check_unread(path, error) && file_write_through(path, write, content, error));
     write(stdout, content); // main checks the stream
     return true;
 }

@@ -9,8 +9,24 @@
 const char *const dependency_kind_names[] = {"spec",   "template", "file",   "support", "study",
                                              "source", "data",     "header", "library", NULL};
 
+static Strings watched_paths, watched_hashes, met_paths;
+
+void fingerprint_watch(const char *path, Hash contents)
+{
+    strings_add(&watched_paths, path);
+    strings_add(&watched_hashes, contents.hex);
+}
+
+bool fingerprint_has_met(const char *path)
+{
+    return strings_contain(&met_paths, path);
+}
+
 static Dependency *add(Fingerprint *fingerprint, DependencyKind kind, const char *name, Hash hash)
 {
+    for (size_t k = 0; *hash.hex && k < watched_paths.count; k++)
+        if (string_equal(watched_hashes.items[k], hash.hex) && !fingerprint_has_met(watched_paths.items[k]))
+            strings_add(&met_paths, watched_paths.items[k]);
     char *label = string_format("%s%s%s", dependency_kind_names[kind], *name ? " " : "", name);
     size_t place;
     if (!key_set_add(&fingerprint->labels, label, &place)) {

@@ -60,6 +60,10 @@ const Dependency *fingerprint_conflict(const Fingerprint *then, const Fingerprin
 // Fails if a file has changed under the work in hand. It costs one stat for each data file.
 bool fingerprint_holds(Fingerprint *fingerprint, Error *error);
 
+// Notes whether any fingerprint of this process, stored ones too, comes to hold the contents of `path`.
+void fingerprint_watch(const char *path, Hash contents);
+bool fingerprint_has_met(const char *path);
+
 // An object of hashes by label, with null for a file that was not there.
 json_t *fingerprint_json(const Fingerprint *fingerprint);
 Fingerprint fingerprint_decode(const json_t *json);

@@ -2,6 +2,7 @@
 
 #include "gen/base/file.h"
 #include "gen/base/memory.h"
+#include "gen/fingerprint.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -12,21 +13,19 @@
 
 enum { MOST_LINKS = 40, HEAD_BYTES = 512 };
 
-// An earlier output is known by how it starts, or by its name if it is text. A table of numbers may be a
-// kernel's include, so for CSV the name does not count.
-static const struct {
-    const char *option, *title, *start, *name;
-} kinds[OUTPUT_KINDS] = {
-    [OUTPUT_JSON] = {"json", "JSON", "{*([[:space:]])\"*", "*.json"},
-    [OUTPUT_CSV] = {"csv", "Heddle's CSV", "?(\xEF\xBB\xBF)?(\")spec?(\")[,;]*", ""},
-    [OUTPUT_T4] = {"t4", "JSON", "{*([[:space:]])\"*", "*.json"},
-    [OUTPUT_JUNIT] = {"junit", "JUnit XML", "<[?]xml*<testsuite*", "*.xml"},
-    [OUTPUT_HTML] = {"html", "HTML", "<!@(doctype|DOCTYPE) html*", "*.htm?(l)"},
-    [OUTPUT_MARKDOWN] = {"markdown", "Markdown", "## *", "*.@(md|markdown)"},
-};
+static const char *const options[OUTPUT_KINDS] = {
+    [OUTPUT_JSON] = "json",   [OUTPUT_CSV] = "csv",   [OUTPUT_T4] = "t4",
+    [OUTPUT_JUNIT] = "junit", [OUTPUT_HTML] = "html", [OUTPUT_MARKDOWN] = "markdown"};
 
 static const char store_names[] = "@(results.db|*.db-wal|*.db-shm|*.db-journal)";
-static const char source_names[] = "*.@(lua|in|cu|cuh|hip|c|cc|cpp|h|hpp|inc|inl|npy|py|sh)";
+static const char source_names[] =
+    "@(Makefile|CMakeLists.txt|*.@(lua|in|cu|cuh|hip|c|cc|cpp|cxx|h|hh|hpp|hxx|inc|inl|ipp|tpp|def|ptx|py|sh|"
+    "npy|npz|bin|raw))";
+
+// How the earlier outputs start; a Markdown report may quote source.
+static const char output_start[] = "@({*([[:space:]])\"|<[?!]|## )*";
+static const char source_line[] =
+    "?(*\n)@(#*( )@(include|define|pragma)|?(extern \"C\" )__@(global|device)__|return*( ){)*";
 
 static bool matches(const char *pattern, const char *text)
 {
@@ -51,18 +50,26 @@ static char *resolve(const char *path, int links_left)
     return resolved;
 }
 
-static bool holds_output(const char *path, OutputKind kind, bool has_one_name)
+// What the start of a file shows it to be, if that is more than a log or an earlier output; or NULL.
+static const char *precious_contents(const char *path)
 {
     char head[HEAD_BYTES + 1] = "";
     FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    const size_t length = fread(head, 1, HEAD_BYTES, file);
-    fclose(file);
-    if (!length)
-        return has_one_name;
-    return strlen(head) == length &&
-           (matches(kinds[kind].start, head) || (has_one_name && matches(kinds[kind].name, path_name(path))));
+    const size_t length = file ? fread(head, 1, HEAD_BYTES, file) : 0;
+    if (file)
+        fclose(file);
+    for (size_t k = 0; k < length; k++)
+        if ((unsigned char)head[k] < ' ' && (!head[k] || !strchr("\t\n\r\f\b\x1B", head[k])))
+            return "binary data";
+    if (strspn(head, "0123456789+-.,eEf \t\r\n") == length && strpbrk(head, "0123456789") &&
+        strchr(head, ','))
+        return "a table of numbers";
+    return !matches(output_start, head) && matches(source_line, head) ? "source" : NULL;
+}
+
+static bool refuse_input(const char *path, Error *error)
+{
+    return error_set(error, ERROR_USAGE, "%s is an input, and is not written over", path);
 }
 
 static bool check_harmless(const char *path, const char *resolved, OutputKind kind, const Strings *inputs,
@@ -76,14 +83,24 @@ static bool check_harmless(const char *path, const char *resolved, OutputKind ki
         return true;
     for (size_t k = 0; k < inputs->count; k++)
         if (file_is_same(path, inputs->items[k]))
-            return error_set(error, ERROR_USAGE, "%s is an input of this command, and is not written over",
-                             path);
-    if (matches(source_names, path_name(resolved)) || !holds_output(resolved, kind, status.st_nlink == 1))
-        return error_set(
-            error, ERROR_USAGE,
-            "%s exists and is not %s, so it is not written over; name another file, or remove it first", path,
-            kinds[kind].title);
+            return refuse_input(path, error);
+    const bool replaces_results =
+        kind != OUTPUT_JSON && kind != OUTPUT_T4 && status.st_size && string_ends(resolved, ".json");
+    const char *precious = matches(source_names, path_name(resolved)) ? "source or data"
+                           : replaces_results                         ? "results to be read"
+                                                                      : precious_contents(resolved);
+    if (precious)
+        return error_set(error, ERROR_USAGE,
+                         "%s looks like %s, so it is not written over; name another file, or remove it first",
+                         path, precious);
+    if (status.st_size)
+        fingerprint_watch(path, file_hash(path));
     return true;
+}
+
+bool destination_check_unread(const char *path, Error *error)
+{
+    return !fingerprint_has_met(path) || refuse_input(path, error);
 }
 
 static bool check_writable(const char *path, Error *error)
@@ -113,7 +130,7 @@ bool destinations_check(const Destinations *destinations, const Strings *inputs,
              check_writable(path, error); // first, since the path may lead through folders that it makes
         char *place = standard ? string_copy("standard output") : resolve(path, MOST_LINKS);
         ok = (ok && (standard || check_harmless(path, place, kind, inputs, error))) ||
-             error_prefix(error, "--%s", kinds[kind].option);
+             error_prefix(error, "--%s", options[kind]);
         for (size_t k = 0; ok && k < places.count; k++)
             if (string_equal(places.items[k], place))
                 ok = error_set(error, ERROR_USAGE, "two outputs go to %s", standard ? place : path);

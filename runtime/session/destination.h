@@ -20,6 +20,9 @@ typedef struct {
 
 bool destination_is_standard(const char *path); // standard output; takes NULL too
 
-// Refuses a path that cannot be written, that is named twice, or that is one of the `inputs`, a store, or any
-// other file that holds something else than its kind of output. It makes the folders above the others.
+// Refuses a path that cannot be written, that is named twice, or that is one of the `inputs`, a store, or
+// looks like source or data. It makes the folders above the others.
 bool destinations_check(const Destinations *destinations, const Strings *inputs, Error *error);
+
+// For just before the write: refuses a path that has since turned out to be read by a spec.
+bool destination_check_unread(const char *path, Error *error);

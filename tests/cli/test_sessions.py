@@ -16,7 +16,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_no_output_replaces_a_file_of_another_kind(heddle):
+def test_no_output_replaces_source_data_or_a_store(heddle):
     twice(heddle)
     run = made.run([made.variant({"k": 1}, 5)])
     made.store(heddle.folder / "out", run)
@@ -26,14 +26,16 @@ def test_no_output_replaces_a_file_of_another_kind(heddle):
     heddle.write("weights", bytes(range(64)))
     (heddle.folder / "soft.json").symlink_to("twice.lua")
     (heddle.folder / "ahead.json").symlink_to("out/results.db-wal")
+    heddle.write("kernel.txt", "// A kernel.\n__global__ void k() {}\n")
     os.link(heddle.folder / "twice.cu", heddle.folder / "hard.md")
     before = contents(heddle.folder)
     paths = ["twice.lua", "twice.cu", "empty.h", "table.csv", "weights", "soft.json", "hard.md", "ahead.json"]
-    for path in [*paths, "out/../in.json", "new/../twice.lua", "./out//results.db", "fresh/results.db"]:
+    for path in [*paths, "kernel.txt", "out/../in.json", "new/../twice.lua", "./out//results.db", "fresh/results.db"]:
         for option in OPTIONS:
             assert "not written over" in heddle("report", "in.json", option, path, status=2).stderr
     for command in (["space", "twice.lua"], ["list"], ["devices", *EMU]):
         heddle(*command, "--json", "twice.cu", status=2)
+    heddle("report", "--csv", "in.json", "out", status=2)
     heddle("check", "twice.lua", "--junit", "twice.cu", status=2)
     heddle("build", "twice.lua", "--baseline", "in.json", "--json", "in.json", status=2)
     assert contents(heddle.folder) == before
@@ -59,6 +61,24 @@ def test_an_earlier_output_is_replaced_whatever_its_name(heddle):
         heddle("report", "in.json", *(f"{option}={option[2:]}.txt" for option in OPTIONS))
     assert all("5678" in (heddle.folder / f"{option[2:]}.txt").read_text() for option in OPTIONS)
     assert "two outputs" in heddle("report", "in.json", "--json", "a", "--csv", "./a", status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["run.log", "tmp.Xq3v", "results.csv"])
+def test_a_log_or_an_output_of_another_kind_is_replaced(heddle, name):
+    heddle.write("in.json", made.document(made.run([made.variant({"k": 1}, 1234)])))
+    heddle.write(name, "\x1b[1mjob 17\x1b[0m failed: #include not found\n")
+    for option in OPTIONS:
+        heddle("report", "in.json", option, name)
+        assert "job 17" not in (heddle.folder / name).read_text()
+
+
+def test_no_output_replaces_what_a_spec_reads_whatever_it_looks_like(heddle):
+    spec = twice(heddle, before='#include "notes.txt"')
+    heddle.write("notes.txt", "const int unused = 1;\n")
+    for command in (["check", spec, *EMU], ["run", spec, *EMU], ["report"]):
+        assert "notes.txt is an input" in heddle(*command, "--csv", "notes.txt", "--json", "a", status=2).stderr
+        assert (heddle.folder / "notes.txt").read_text() == "const int unused = 1;\n"
+        (heddle.folder / "a").unlink()
 
 
 def test_a_name_that_is_set_twice_gets_one_warning(heddle):
