@@ -196,13 +196,31 @@ function files.template(place, name)
   check.fail(place, "%s is not a template: it must return a table with a function `plan`", passed_over)
 end
 
--- The texts of the Lua files read so far, but the spec and the shipped templates.
+-- The kernel templates in a folder and the folders just under it. Looking at them is no part of the fingerprint.
+local function add_kernel_templates(found, folder, depth)
+  for _, name in ipairs(host.names_in(folder, "")) do
+    local path = files.join(folder, name)
+    if name:find("%.in$") then
+      found[path] = found[path] or host.read_text(path) or nil
+    elseif depth > 0 and not name:find(".", 1, true) then
+      add_kernel_templates(found, path, depth - 1)
+    end
+  end
+end
+
+-- The texts of the Lua files read so far, but the spec and the shipped templates; and of the kernel templates that
+-- those may render.
 function files.users_modules()
-  local modules = {}
+  local found, modules = {}, {}
   for path, text in next, texts do
     local own = path:find("%.lua$") and path:find(shipped .. "/templates/", 1, true) ~= 1
-    modules[#modules + 1] = own and host.resolve(path) ~= spec_file and text or nil
+    if own and host.resolve(path) ~= spec_file then found[path] = text end
   end
+  for _, folder in ipairs(next(found) and folders or {}) do
+    add_kernel_templates(found, folder, 1)
+    add_kernel_templates(found, files.join(folder, "templates"), 1)
+  end
+  for _, text in next, found do modules[#modules + 1] = text end
   return modules
 end
 

@@ -15,7 +15,7 @@ local function code_of(spec)
     :gsub("%f[%w_]axis%s*%(%s*([\"'])[%w_]+%1", ""))
 end
 
--- `other_texts` are those of the user's own Lua files, which may read `v` too.
+-- `other_texts` are those of the user's own Lua files and kernel templates, which may read `v` too.
 function warnings.unread_cases(spec, other_texts)
   local code = code_of(spec) .. "\n" .. table.concat(other_texts, "\n")
   if not spec.template or code:find("%f[%w_]v%s*%[") or code:find("pairs%s*%(%s*v%s*%)") then return end

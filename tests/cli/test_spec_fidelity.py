@@ -81,6 +81,22 @@ def test_a_case_that_nothing_reads_gets_a_warning(heddle, fields, warned):
     assert [line[: len(warning)] for line in heddle("space", spec).stderr.splitlines()] == [warning] * warned
 
 
+@pytest.mark.parametrize("folder", ["", "templates/"])
+def test_a_case_that_only_a_kernel_template_reads_gets_no_warning(heddle, folder):
+    heddle.write(f"{folder}own/k.cu.in", '$ include("more.in")')
+    heddle.write(f"{folder}own/more.in", "__global__ void k() { ${v.depth}; }")
+    heddle.write(
+        f"{folder}own/template.lua",
+        """return { plan = function(v)
+          return { steps = { launch(render("k.cu.in", { v = v }), "k", { grid = 1, block = 1, args = {} }) } } end }""",
+    )
+    spec = heddle.write("s.lua", 'return { template = "own", cases = { axis("depth", 77), axis("spare", 1) } }')
+    done = heddle("gen", spec)
+    (warning,) = done.stderr.splitlines()
+    (source,) = heddle.folder.glob("out/src/s/*.cu")
+    assert "{ 77; }" in source.read_text() and "the case spare" in warning
+
+
 INDEXED = """return {
   template = "%s", cases = { axis("n", 40), axis("order", "given") }, %s
   args = { output("to", "f32"), input("from", "f32", { %s }), input("index", "i16", { fill = %s }) },
