@@ -39,7 +39,8 @@ static bool is_zero(const Argument *argument)
     return true;
 }
 
-// A struct may stand for anything of its size, and an integer of 0 for a null pointer.
+// A struct may stand for anything of its size, and an integer of 0 for a null pointer. An integer may hold
+// an address.
 static bool kinds_agree(const Pair *pair, Error *error)
 {
     const Argument *argument = pair->argument;
@@ -47,7 +48,7 @@ static bool kinds_agree(const Pair *pair, Error *error)
     if (wanted == HD_KIND_OTHER || argument->kind == ARGUMENT_TEXTURE)
         return true;
     if (argument->kind == ARGUMENT_BUFFER)
-        return wanted == HD_KIND_POINTER ||
+        return wanted != HD_KIND_FLOAT ||
                error_cause(error, CAUSE_ARGUMENTS, "%s is %s, and the argument %s is a buffer", pair->where,
                            kind_text(wanted), argument->name);
     const HdKind given = kind_of(argument->type);
@@ -58,21 +59,30 @@ static bool kinds_agree(const Pair *pair, Error *error)
                        pair->where, kind_text(wanted), argument->name, argument->type->name);
 }
 
+static void warn_once(Strings *warnings, char *warning)
+{
+    if (!strings_contain(warnings, warning))
+        strings_add(warnings, warning);
+    free(warning);
+}
+
 // Structs, vectors, void and bytes are the usual ways to look at any buffer, so they are not in doubt.
 static void check_elements(const Pair *pair, Strings *warnings)
 {
     const Argument *argument = pair->argument;
     const HdKind wanted = pair->parameter->pointee_kind;
     const unsigned bytes = pair->parameter->pointee_bytes;
-    if (argument->kind != ARGUMENT_BUFFER || (wanted != HD_KIND_INTEGER && wanted != HD_KIND_FLOAT) ||
-        bytes == 1 || (is_same_kind(argument->type, wanted) && bytes == argument->type->format.bytes))
+    if (argument->kind != ARGUMENT_BUFFER)
         return;
-    char *warning = string_format("%s points to %u-bit %s, and the buffer %s is of type %s", pair->where,
-                                  8 * bytes, wanted == HD_KIND_FLOAT ? "floating-point numbers" : "integers",
-                                  argument->name, argument->type->name);
-    if (!strings_contain(warnings, warning))
-        strings_add(warnings, warning);
-    free(warning);
+    if (pair->parameter->kind == HD_KIND_INTEGER)
+        warn_once(warnings, string_format("%s is an integer, and gets the address of the buffer %s",
+                                          pair->where, argument->name));
+    else if ((wanted == HD_KIND_INTEGER || wanted == HD_KIND_FLOAT) && bytes != 1 &&
+             !(is_same_kind(argument->type, wanted) && bytes == argument->type->format.bytes))
+        warn_once(warnings,
+                  string_format("%s points to %u-bit %s, and the buffer %s is of type %s", pair->where,
+                                8 * bytes, wanted == HD_KIND_FLOAT ? "floating-point numbers" : "integers",
+                                argument->name, argument->type->name));
 }
 
 bool arguments_fit(const Step *launch, const char *entry, const KernelInfo *kernel, Strings *warnings,
