@@ -3,6 +3,7 @@
 #include "gen/base/file.h"
 #include "gen/base/memory.h"
 
+#include <ctype.h>
 #include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -47,6 +48,7 @@ static const char *option_value(const Strings *options, size_t *index, const cha
 static const char *const folder_flags[] = {"-I",      "--include-path", "-isystem", "--system-include",
                                            "-iquote", "-idirafter",     NULL};
 static const char *const file_flags[] = {"-include", "--pre-include", "-imacros", NULL};
+static const char *const macro_flags[] = {"-D", "--define-macro", NULL};
 
 static void add_option_values(Strings *values, const Strings *options, const char *const *flags)
 {
@@ -88,13 +90,36 @@ static bool add_quoted(Strings *names, const char *at)
     return length > 0;
 }
 
-static void add_operand(Strings *names, const char *at)
+// A word such as ../tables/sine.txt, which a macro may put in quotes. Gives its length.
+static size_t add_bare(Strings *names, const char *at)
 {
-    if (!add_quoted(names, skip_blanks(at)))
-        strings_add(names, COMPUTED);
+    size_t length = 0;
+    while (isalnum((unsigned char)at[length]) || (at[length] && strchr("_./-", at[length])))
+        length++;
+    const char *dot = memrchr(at, '.', length);
+    if (dot && dot > at && isalpha((unsigned char)dot[1]) && strspn(at, "0123456789-") < (size_t)(dot - at))
+        strings_printf(names, "%.*s", (int)length, at);
+    return length;
 }
 
-// A macro that stands for a quoted name counts too, since `#include MACRO` may follow.
+static void add_macro_value(Strings *names, const char *at)
+{
+    if (!add_quoted(names, at))
+        add_bare(names, at);
+}
+
+static void add_operand(Strings *names, const char *at)
+{
+    if (add_quoted(names, skip_blanks(at)))
+        return;
+    strings_add(names, COMPUTED);
+    while (*at && *at != '\n') {
+        const size_t length = add_bare(names, at);
+        at += length ? length : 1;
+    }
+}
+
+// A macro that stands for a file's name counts too, since `#include MACRO` may follow.
 static void add_names(Strings *names, const char *text)
 {
     for (const char *at = text ? strchr(text, '#') : NULL; at; at = strchr(at, '#')) {
@@ -103,7 +128,7 @@ static void add_names(Strings *names, const char *text)
             add_operand(names, at + strcspn(at, " \t\n\"</\\"));
         } else if (string_starts(at, "define")) {
             at = skip_blanks(at + strlen("define"));
-            add_quoted(names, skip_blanks(at + strcspn(at, " \t\n")));
+            add_macro_value(names, skip_blanks(at + strcspn(at, " \t\n")));
         }
     }
     for (const char *at = text; at && (at = strstr(at, "__has_include"));) {
@@ -215,6 +240,16 @@ static Hash walk_all(Walk *walk, const Strings *names)
     return walk->hash;
 }
 
+static void add_defined_names(Strings *names, const Strings *options)
+{
+    Strings macros = {0};
+    add_option_values(&macros, options, macro_flags);
+    for (size_t k = 0; k < macros.count; k++)
+        if (strchr(macros.items[k], '='))
+            add_macro_value(names, strchr(macros.items[k], '=') + 1);
+    strings_free(&macros);
+}
+
 Hash includes_hash(Includes *includes, const Unit *unit, const Strings *own_folders)
 {
     Walk walk = {.includes = includes, .own_folders = own_folders};
@@ -225,6 +260,8 @@ Hash includes_hash(Includes *includes, const Unit *unit, const Strings *own_fold
     for (size_t k = 0; k < unit->preludes.count; k++)
         add_names(&names, unit->preludes.items[k]);
     add_names(&names, unit->text);
+    if (names.count)
+        add_defined_names(&names, &unit->options);
 
     Hash hash = {0};
     if (names.count) {

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from own_kernels import wait_until
+from own_kernels import twice, wait_until
 
 # The axis PART picks files that no other variant reads.
 FILES = {
@@ -142,6 +142,23 @@ def test_shards_join_wherever_they_ran_unless_a_file_differed(heddle, spec, shar
     assert whole["complete"] and parts(whole) == ["a", "b"]
     [mixed] = heddle.json("merge", "s0", "edited", "--out", "mixed")["runs"]
     assert (mixed["complete"], mixed["missing_shards"]) == (False, [0])
+
+
+@pytest.mark.parametrize(
+    ("lines", "options"),
+    [
+        ("#include TABLE", """{ '-DTABLE="deep/factor.txt"' }"""),
+        ("#include QUOTE(deep/factor.txt)", None),
+        ("#define TABLE deep/factor.txt\n#include QUOTE(TABLE)", None),
+    ],
+    ids=["option", "argument", "macro"],
+)
+def test_an_edit_of_a_file_that_a_macro_names_is_compiled(heddle, lines, options):
+    before = f"#define TEXT(x) #x\n#define QUOTE(x) TEXT(x)\n{lines}"
+    spec = twice(heddle, ["if (i < n) y[i] = FACTOR * x[i];"], before=before, options=options)
+    for factor, status in ((2, 0), (3, 1)):
+        heddle.write("deep/factor.txt", f"#define FACTOR {factor}\n")
+        heddle("check", spec, "--backend", "emu", status=status)
 
 
 def test_an_axis_named_path_is_no_files_path(heddle):
