@@ -104,13 +104,22 @@ static void note_coverage(Joint *joint, const Run *part)
         joint->shards[(size_t)index] = part->complete ? SHARD_COMPLETE : SHARD_UNFINISHED;
 }
 
+// A narrower run may pass a variant only for want of others to compare it with.
+static bool saw_more(const Joint *joint, const Run *part, const Result *then, const Result *now)
+{
+    return now->status <= STATUS_UNCHECKED &&
+           ((then->status == STATUS_WRONG && json_object_get(now->extra, "compared_with")) ||
+            (then->flags & ~now->flags & FLAG_DIFFERENT_ANSWER && part->total > joint->run->total));
+}
+
 // Moves over the results that no newer run has. A time also replaces a newer pass that was not timed.
 static size_t take_results(Joint *joint, Run *part)
 {
     size_t taken = 0;
     for (size_t k = 0; k < part->count; k++) {
         Result *result = part->results[k], **held = held_result(joint, result->id);
-        if (held && (rank_timed(*held) || (*held)->status != result->status || !rank_timed(result)))
+        if (held && !saw_more(joint, part, result, *held) &&
+            (rank_timed(*held) || (*held)->status != result->status || !rank_timed(result)))
             continue;
         part->results[k] = held ? *held : NULL;
         if (held) {

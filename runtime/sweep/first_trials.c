@@ -15,6 +15,11 @@ bool first_trials_foregone(const SweepParts *parts, CaseState *state, Candidate 
     return failure != NULL;
 }
 
+static bool is_hand_written(const Plan *plan)
+{
+    return plan->unit_count && plan->units[0].alone;
+}
+
 // With no times, a user's own kernel still runs twice, since it may be right only once.
 static unsigned samples_for(const SweepSettings *settings, const Plan *plan)
 {
@@ -22,7 +27,7 @@ static unsigned samples_for(const SweepSettings *settings, const Plan *plan)
         return settings->samples;
     if (settings->timed)
         return plan->most_samples ? MIN(plan->most_samples, FIRST_SAMPLES) : FIRST_SAMPLES;
-    return plan->unit_count && plan->units[0].alone && !settings->trace;
+    return is_hand_written(plan) && !settings->trace;
 }
 
 // A trial queues behind others only where that cannot hurt: several devices would be loaded unevenly, --time
@@ -45,6 +50,7 @@ static bool send_one(const SweepParts *parts, CaseState *state, size_t device, C
     Dispatched trial = {
         .candidate = candidate, .standard = standard, .settings = case_state_trial(state, settings)};
     trial.settings.samples = follows ? 0 : samples_for(settings, candidate->variant.plan);
+    trial.settings.hand_written = is_hand_written(candidate->variant.plan);
     leader->on_trial = follows ? leader->on_trial : candidate;
     return dispatcher_send(parts->dispatcher, device, trial, parts->error);
 }

@@ -38,7 +38,7 @@ bool recorder_recall(Recorder *recorder, const Candidates *all, Candidate *candi
     *reused = false;
     if (!settings->store)
         return true;
-    fresh->key = candidate_key(all, candidate);
+    hash_add_string(&fresh->key, candidate_key(all, candidate).hex);
     hash_add_string(&fresh->key, recorder->conditions.hex);
     if (settings->resume && !store_find(settings->store, &fresh->key, &stored, error))
         return false;

@@ -24,8 +24,8 @@ typedef struct {
 
 Recorder recorder_start(const SweepSettings *settings, Run *run, Search *search);
 
-// Gives a candidate's result its key. Under --resume, `*reused` says that a stored result has taken its
-// place, as one that another attempt would only repeat.
+// Completes the key of a candidate's result. Under --resume, `*reused` says that a stored result has taken
+// its place, as one that another attempt would only repeat.
 bool recorder_recall(Recorder *recorder, const Candidates *all, Candidate *candidate, bool *reused,
                      Error *error);
 

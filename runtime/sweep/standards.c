@@ -13,7 +13,8 @@ void standards_offer(Standards *standards, const Candidate *candidate)
     if (!key_set_add(&standards->questions, candidate->question.hex, &number))
         return;
     standards->items = memory_grow(standards->items, number, sizeof *standards->items);
-    standards->items[number] = (Standard){.point = candidate->point, .data_key = candidate->data_key};
+    standards->items[number] = (Standard){
+        .point = candidate->point, .data_key = candidate->data_key, .first_key = candidate->data_key};
 }
 
 // A mistake in a variant that the sweep would never propose is not the sweep's.
@@ -49,6 +50,14 @@ static Standard *standard_of(const Standards *standards, const Candidate *candid
     return &standards->items[number];
 }
 
+Hash standards_key(const Standards *standards, const Candidate *candidate)
+{
+    const Hash first = standard_of(standards, candidate)->first_key;
+    return has_answer(candidate->variant.plan) && !string_equal(first.hex, candidate->data_key.hex)
+               ? first
+               : (Hash){0};
+}
+
 bool standards_find(Standards *standards, Candidates *all, const Candidate *candidate, Comparison *comparison,
                     Error *error)
 {
@@ -56,7 +65,8 @@ bool standards_find(Standards *standards, Candidates *all, const Candidate *cand
     Strings warnings = {0};
     if (standard->failed || (standard->candidate && !standard->candidate->units_pending &&
                              !candidate_compiled_well(all, standard->candidate, &warnings, NULL)))
-        *standard = (Standard){.point = candidate->point, .data_key = candidate->data_key};
+        *standard = (Standard){
+            .point = candidate->point, .data_key = candidate->data_key, .first_key = standard->first_key};
     strings_free(&warnings);
     *comparison = (Comparison){0};
     if (has_answer(candidate->variant.plan) ? string_equal(standard->data_key.hex, candidate->data_key.hex)

@@ -9,6 +9,7 @@
 typedef struct {
     Point point;
     Hash data_key;
+    Hash first_key;       // the data key before any other variant took its place
     Candidate *candidate; // NULL until a variant has to be compared with it
     bool failed;          // the next variant to ask takes its place
 } Standard;
@@ -25,6 +26,10 @@ void standards_seed(Standards *standards, Candidates *all, const Point *one_case
 
 // Makes a lowered variant the standard of its question, if that has none.
 void standards_offer(Standards *standards, const Candidate *candidate);
+
+// What else than the variant its flag `different-answer` depends on: empty if it has the standard's answer by
+// construction. --set can change the standard.
+Hash standards_key(const Standards *standards, const Candidate *candidate);
 
 typedef struct {
     const Candidate *standard; // NULL if the candidate is sure to have its answer

@@ -104,6 +104,7 @@ static bool prepare_for_device(Sweep *sweep, CaseState *state, Candidate *candid
 {
     const SweepSettings *settings = sweep->parts.settings;
     standards_offer(&state->standards, candidate);
+    candidate->result->key = standards_key(&state->standards, candidate);
     if (!variant_write_source(&candidate->variant, sweep->recorder.run->spec, settings->backend,
                               settings->out, candidate->result, sweep->parts.error) ||
         !recorder_recall(&sweep->recorder, &sweep->candidates, candidate, answered, sweep->parts.error))

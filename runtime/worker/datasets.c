@@ -51,6 +51,13 @@ void datasets_clear(Datasets *datasets)
         forget(datasets->kept[--datasets->count]);
 }
 
+void datasets_forget_set_up(Datasets *datasets)
+{
+    for (size_t k = 0; k < datasets->count; k++)
+        if (datasets->kept[k]->dataset.recipe.setup.run)
+            datasets_clear(datasets);
+}
+
 void datasets_enter_case(Datasets *datasets, const Hash *case_key)
 {
     if (!string_equal(datasets->case_key.hex, case_key->hex))

@@ -40,3 +40,6 @@ KeptDataset *datasets_find(const Datasets *datasets, const Hash *data_key); // o
 
 // Forgets them all, since a variant may have damaged them.
 void datasets_clear(Datasets *datasets);
+
+// For when the modules are unloaded, and with them what set-up steps left in their variables.
+void datasets_forget_set_up(Datasets *datasets);

@@ -66,7 +66,8 @@ typedef struct {
     unsigned samples;
     bool timed; // else the samples are only repeats
     bool hot, no_gate;
-    bool once; // launch it once, and do nothing else
+    bool hand_written; // its inputs get a look after one launch, since a second may undo a change
+    bool once;         // launch it once, and do nothing else
 
     // For a contender: if this worker has checked it already, it is only sampled.
     bool contends;

@@ -70,7 +70,7 @@ static bool start_variant(Trial *trial)
 {
     const bool ok = start_run(trial, &trial->variant, &trial->reply.needed_bytes);
     trial->run.trace_settings = trial->trace_settings;
-    trial->run.judge.samples_follow = trial->settings->samples > 0;
+    trial->run.judge.samples_follow = trial->settings->samples > 0 && !trial->settings->hand_written;
     trial->reply.data_failed = !trial->data;
     if (!trial->data && trial->error.cause == CAUSE_MEMORY)
         trial->reply.free_bytes = device_context_room(trial->context);
@@ -251,5 +251,8 @@ void trial_serve(TrialMemory *memory, const Message *request)
     runnable_free(&trial.standard);
     json_decref(trial.readings);
     free(trial.samples_us);
+    const unsigned trims = memory->modules.trims;
     modules_trim(&memory->modules);
+    if (memory->modules.trims != trims)
+        datasets_forget_set_up(&memory->datasets);
 }

@@ -237,6 +237,7 @@ typedef enum {
     HD_FIND_DIFFERENT,
     HD_FIND_DIFFERENT_KNOWN, // but not where either holds poison
     HD_FIND_SAME_BITS,
+    HD_FIND_SAME_RUNS, // and so have the next 15 elements
 } hd_sought;
 
 typedef struct {

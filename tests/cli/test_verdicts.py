@@ -82,6 +82,34 @@ def test_variants_are_compared_across_devices_and_resumed_runs(clocked):
     assert statuses(clocked.variants("run", spec, "--set", "MODE=0", "--samples", 1)) == ["ok"]
     assert statuses(clocked.variants("run", spec, "--resume", "--samples", 1, status=1)) == ["wrong", "ok"]
     assert statuses(clocked.variants("report")) == ["wrong", "ok"]
+    clocked("run", spec, "--set", "MODE=0", "--samples", 1)
+    assert statuses(clocked.variants("report")) == ["wrong", "ok"]
+
+
+@pytest.mark.slow
+def test_a_dropped_warp_is_found_among_elements_that_rightly_stay(heddle, backend):
+    fields = {**IN_PLACE, "expect": "{ y = function(i, at) return math.max(at.y[i], 0) end }"}
+    spec = twice(heddle, ["if (i < n && i / 32 != 4321) y[i] = fmaxf(y[i], 0);"], **fields)
+    (variant,) = heddle.variants("check", spec, "--backend", backend, "--set", "n=4Mi", status=1)
+    assert variant["mismatch"]["index"] // 32 == 4321
+
+
+def test_a_change_to_an_input_that_a_second_launch_undoes_is_caught(heddle, backend):
+    absolute = "if (i < n) y[i] = fabsf(x[i]);"
+    spec = twice(heddle, [absolute, f"{absolute} if (i == 9) x[i] = -x[i];"], reference=FIRST_AS_REFERENCE)
+    right, wrong = by_mode(heddle.variants("check", spec, "--backend", backend, status=1))
+    assert right["status"] == "ok" and wrong["reason"].startswith("an input was changed: x[9]")
+
+
+def test_a_variant_that_once_ran_alone_is_still_flagged_for_another_answer(clocked):
+    expect = "{ y = function(i, at, v) return (2 + v.MODE) * at.x[i] end }"
+    spec = twice(clocked, [RIGHT, "if (i < n) y[i] = 3 * x[i];"], reference=None, expect=expect)
+    alone = ("run", spec, "--set", "MODE=1", "--samples", 1)
+    assert flagged(clocked.variants(*alone), "different-answer") == [False]
+    resumed = clocked.variants("run", spec, "--resume", "--samples", 1)
+    assert flagged(by_mode(resumed), "different-answer") == [False, True]
+    clocked(*alone)
+    assert flagged(by_mode(clocked.variants("report")), "different-answer") == [False, True]
 
 
 def test_a_body_with_another_answer_is_flagged_and_never_wins(clocked):
@@ -118,6 +146,7 @@ def test_a_first_variant_that_fails_gives_way_as_the_standard(heddle):
     [
         ("y[i] = 1e-4f * x[i];", {"tolerance": "1e-3"}, "zeros"),
         ("y[i] = 0;", {}, "zeros"),
+        ("y[i] = expf(200 + x[i]);", {}, "infinite"),
         ("y[i] += 1e-7f * x[i];", {"args": IN_PLACE["args"]}, "as it began"),
         ("y[i] = 1e-4f * x[i];", {}, None),
     ],
@@ -153,6 +182,18 @@ def test_a_saved_answer_is_compared_in_full(heddle, backend):
     )
     right, wrong = by_mode(heddle.variants("check", spec, "--backend", backend, status=1))
     assert (right["status"], wrong["mismatch"]["index"], wrong["mismatch"]["expected"]) == ("ok", 700, 1400)
+
+
+def test_a_saved_answer_of_bytes_shows_an_element_that_is_its_poison_by_chance(heddle, backend):
+    fields = {"types": ("u8", "unsigned char"), "reference": None, "expect": '{ y = file("y.bin") }'}
+    heddle.write("y.bin", bytes(1000))
+    spec = twice(heddle, ["if (i < n && i != 700) y[i] = 0;"], **fields)
+    seen = set()
+    for _ in range(2):  # the answer becomes the poison that gave the fault away
+        (variant,) = heddle.variants("check", spec, "--backend", backend, status=1)
+        seen.add(variant["mismatch"]["got"])
+        heddle.write("y.bin", bytes(700) + bytes([variant["mismatch"]["got"]]) + bytes(299))
+    assert len(seen) == 2
 
 
 def test_a_write_into_the_padding_of_a_shape_is_caught(heddle, backend):

@@ -43,6 +43,19 @@ static double poison_by_chance(const Buffer *buffer)
     return telling ? 0 : expected + 8 * sqrt(expected) + 2;
 }
 
+// Where too many elements stay as they were for `expect` to look at all, those of a dropped warp or block
+// stand out by their number in a row.
+static bool hear_unchanged_runs(const Hearing *hearing)
+{
+    const Buffer *buffer = hearing->buffers->items[hearing->place];
+    const Finding runs = finding_in(buffer, buffer->mirror, buffer->initial, HD_FIND_SAME_RUNS);
+    hd_tally found = {};
+    Elements heard = {};
+    const bool ok = hear(hearing, &runs, &found, &heard);
+    elements_free(&heard);
+    return ok;
+}
+
 static bool lend(const Hearing *hearing)
 {
     Buffer *buffer = hearing->buffers->items[hearing->place];
@@ -55,6 +68,8 @@ static bool lend(const Hearing *hearing)
     if (!hearing->mismatch->cause && !buffer->initial && heard.count < found.count &&
         (double)found.count > poison_by_chance(buffer))
         note_unwritten(hearing, &found);
+    if (ok && !hearing->mismatch->cause && buffer->initial && heard.count < found.count)
+        ok = hear_unchanged_runs(hearing);
     elements_free(&heard);
     if (!ok || hearing->mismatch->cause)
         return ok;

@@ -216,7 +216,7 @@ static bool learn_one(const Checker *checker, const Buffers *buffers, size_t pla
                       const Oracle *oracle, Error *error)
 {
     Buffer *buffer = buffers->items[place];
-    const bool saved = buffer->plan->answer.kind == FILL_FILE && buffer->pass == 0;
+    const bool saved = buffer->plan->answer.kind == FILL_FILE;
     if (!set_valid(checker, buffers, buffer, error))
         return false;
     if (!saved && !has_reference)

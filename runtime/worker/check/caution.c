@@ -62,11 +62,30 @@ static bool try_idleness(const Checker *checker, const Dataset *dataset, Idlenes
     return true;
 }
 
+// An answer that has overflowed everywhere is the same whatever was left out of it.
+static void try_overflow(const Dataset *dataset, Caution *caution)
+{
+    const char *example = NULL;
+    for (size_t k = 0; k < dataset->recipe.passes * dataset->recipe.buffer_count; k++) {
+        const Buffer *buffer = &dataset->storage[k];
+        if (buffer->answer &&
+            (buffer->answer != ANSWER_WHOLE || !element_is_float(buffer->plan->type) || buffer->typical > 0))
+            return;
+        example = buffer->answer && !example ? buffer->plan->name : example;
+    }
+    if (example)
+        snprintf(caution->text, sizeof caution->text,
+                 "the answer for %s is infinite or NaN wherever it is not zero; give other data", example);
+}
+
 bool caution_weak_check(const Checker *checker, const Dataset *dataset, Caution *caution, Error *error)
 {
     *caution->text = '\0';
-    return try_idleness(checker, dataset, IDLE_ZEROS, caution, error) &&
-           try_idleness(checker, dataset, IDLE_UNTOUCHED, caution, error);
+    const bool ok = try_idleness(checker, dataset, IDLE_ZEROS, caution, error) &&
+                    try_idleness(checker, dataset, IDLE_UNTOUCHED, caution, error);
+    if (!*caution->text)
+        try_overflow(dataset, caution);
+    return ok;
 }
 
 static bool compare_answers(const Checker *checker, const Buffer *mine, const Buffer *theirs,

@@ -10,7 +10,7 @@ typedef struct {
 
 // Both are for after a variant has passed on `dataset`, whose buffers still hold what it left.
 
-// Tries the check on zeros, and on the buffers as they began.
+// Tries the check on zeros, and on the buffers as they began; and looks for a finite answer.
 bool caution_weak_check(const Checker *checker, const Dataset *dataset, Caution *caution, Error *error);
 
 // Compares the answer with that of `standard`, which has the same results and may be the same dataset. Where
