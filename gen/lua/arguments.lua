@@ -14,7 +14,7 @@ local function options_of(...) return check.set_of({ "length", "shape", "strides
 
 local known_options = {
   input = options_of("fill", "lookup"),
-  output = options_of("init", "count", "compare", "tolerance"),
+  output = options_of("init", "combine", "count", "compare", "tolerance"),
   inout = options_of("fill", "count", "compare", "tolerance"),
   scratch = options_of("fill", "init"),
   constant = check.set_of({ "length", "shape", "fill" }),

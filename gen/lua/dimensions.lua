@@ -56,7 +56,7 @@ function dimensions.pow2(lo, hi)
 end
 
 local parameter_options = check.set_of({
-  "about", "case", "values", "least", "most", "power_of_two", "layout", "folder",
+  "about", "case", "optional", "values", "least", "most", "power_of_two", "layout", "folder",
 })
 
 function dimensions.parameter(name, default, options)
@@ -196,7 +196,7 @@ local function check_against_template(spec, by_name)
     end
   end
   for _, parameter in ipairs(spec.template and spec.template.parameters or {}) do
-    if parameter.default == nil and not by_name[parameter.name] then
+    if parameter.default == nil and not parameter.optional and not by_name[parameter.name] then
       check.fail(spec.place_of("cases"), "the template %s needs a value of %s: add axis(\"%s\", { ... }) to the %s",
         spec.fields.template, parameter.name, parameter.name, parameter.case and "cases" or "axes")
     end

@@ -1,5 +1,6 @@
 -- Applies the body to each element: reads the inputs, writes the outputs, and does both to an inout.
 local front, tile = import("body/front"), import("tile/tile")
+local shaped, suggest = import("shaped"), import("tile/suggest")
 
 local REFERENCE_BLOCK, REFERENCE_ELEMENTS, REFERENCE_GRID = 256, 4, 1 << 20
 
@@ -22,29 +23,58 @@ local function is_single(v)
     and v.layout == "coalesced" and not choice("loads", v.load).texture
 end
 
+local function reference_launch(unit, count, args)
+  local grid = math.min(cdiv(count, REFERENCE_BLOCK * REFERENCE_ELEMENTS), REFERENCE_GRID)
+  return launch(unit, "hd_reference", { grid = grid, block = REFERENCE_BLOCK, args = args })
+end
+
+local function plan(v, job)
+  local body = front.read(job)
+  check_outputs(job, body)
+  local space = shaped.space(body, v, job)
+  local t, file, reference
+  if space and not space.flat then
+    t, file = shaped.describe(space, body, v, job), "shaped.cu.in"
+    reference = render("shaped_reference.cu.in", { t = t }, { key = t.key })
+  else
+    if space then v, job.full = shaped.with_n(v, space.count), shaped.with_n(job.full, space.domain.full.count) end
+    t = tile.describe(body, v, job, { stores = true, finishes = true })
+    file = is_single(v) and "single.cu.in" or "map.cu.in"
+    reference = render("reference.cu.in", { t = t }, { key = t.key })
+  end
+  local values, shared = { t = t, v = t.v, ENTRY = "hd_map_" .. job.name }, tile.dynamic_bytes(t, 0)
+  return {
+    bytes = t.bytes,
+    steps = {
+      launch(render(file, values), values.ENTRY,
+        { grid = t.count, block = v.block, waves = v.waves, shared = shared, args = t.args }),
+    },
+    reference = { reference_launch(reference, space and space.count or v.n, t.reference_args) },
+  }
+end
+
+local function suggestions(v, job)
+  local body = front.read(job)
+  check_outputs(job, body)
+  local space, buffers, list = shaped.space(body, v, job), suggest.arguments(job, "input", "output", "inout"), {}
+  local widths = space and not space.flat and suggest.widest(buffers) or suggest.widths(v, buffers)
+  local common, reads = { traversal = "tiled", staging = "local" }, false
+  for _, member in ipairs(body.members) do reads = reads or member.role == "input" or member.role == "inout" end
+  suggest.add(list, suggest.tiles(widths, { 1, 2, 4 }, { 128, 256, 512, 1024 }), common)
+  suggest.add(list, suggest.tiles(widths, { 1, 2, 4 }, { 128, 512 }), common,
+    { load = reads and { "default", "streaming" } or "default", store = { "default", "streaming" } })
+  if space and not space.flat then suggest.add(list, suggest.tiles({ 1 }, { 2, 4 }, { 256, 512 }), common) end
+  return list
+end
+
+local parameters = tile.parameters()
+parameters[1].optional = true -- shapes give n
+
 return {
   about = "Applies a body to each element",
-  parameters = tile.parameters(),
+  parameters = parameters,
   fields = { "body", "locals" },
-  takes = { "lookup" },
-  plan = function(v, job)
-    local body = front.read(job)
-    check_outputs(job, body)
-    local t = tile.describe(body, v, job, { stores = true, finishes = true })
-    local values, shared = { t = t, v = v, ENTRY = "hd_map_" .. job.name }, tile.dynamic_bytes(t, 0)
-    return {
-      bytes = t.bytes,
-      steps = {
-        launch(render(is_single(v) and "single.cu.in" or "map.cu.in", values), values.ENTRY,
-          { grid = t.count, block = v.block, waves = v.waves, shared = shared, args = t.args }),
-      },
-      reference = {
-        launch(render("reference.cu.in", values, { key = t.key }), "hd_reference", {
-          grid = math.min(cdiv(v.n, REFERENCE_BLOCK * REFERENCE_ELEMENTS), REFERENCE_GRID),
-          block = REFERENCE_BLOCK,
-          args = t.reference_args,
-        }),
-      },
-    }
-  end,
+  takes = { "lookup", "shapes" },
+  suggest = suggestions,
+  plan = plan,
 }

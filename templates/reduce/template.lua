@@ -1,5 +1,6 @@
 -- Combines the `value` of each element that the body keeps into one output.
-local front, oracle, tile = import("body/front"), import("oracle"), import("tile/tile")
+local reference, tile = import("reference"), import("tile/tile")
+local suggest, totals = import("tile/suggest"), import("totals/totals")
 
 local FINAL_BLOCK = 1024
 
@@ -17,50 +18,23 @@ local function result_of(job)
   return result
 end
 
--- Totals have at least 32 bits, as shuffles and atomics do. Integer sums are unsigned, so that they wrap.
-local function total_type(result, combine)
-  local kind = result.float and "f" or combine ~= "sum" and types[result.type].signed and "i" or "u"
-  return kind .. math.max(32, result.element_bytes * 8)
-end
-
--- The value that changes no total.
-local function identity(result, combine)
-  local facts, least = types[result.type], combine == "min"
-  if combine == "sum" or not least and not facts.signed then return "0" end
-  if facts.float then return ("hd_bits<hd_f32>(0x%s800000u)"):format(least and "7F" or "FF") end
-  if not facts.signed then return ("(hd_%s)-1"):format(result.type) end
-  return (least and "%d" or "-%d - 1"):format(facts.highest)
-end
-
-local function read_body(job, result, combine)
-  local body = front.read(job, {
-    variables = {
-      { name = "keep", type = "bool", about = "the element's filter" },
-      { name = "value", type = result.float and total_type(result) or result.type, about = "the element's result" },
-    },
-  })
-  if body.named[result.name] then
-    job.fail("body", "the body cannot name the result %s: assign each element's part to `value`", result.name)
-  elseif not body.named.value and (combine ~= "sum" or not body.named.keep) then
-    job.fail("body", "the body must assign `value`%s", combine == "sum" and ", or `keep` to count elements" or "")
-  end
-  return body
-end
-
 -- A result narrower than an atomic is gathered in a temporary, and converted at the end.
 local function steps_of(values)
   local t, v, result = values.t, values.v, values.RESULT
-  local atomic, total = v.finish ~= "two_pass", total_type(result, values.COMBINE)
+  local atomic, total = v.finish ~= "two_pass", totals.type(result, values.COMBINE)
   -- A count of fewer than 2^32 elements is as exact, and cheaper, in 32 bits until it reaches the result.
   values.TOTAL = total == "u64" and not t.body.named.value and t.index == "u32" and "u32" or total
   values.GATHERED = atomic and total or values.TOTAL
   values.DIRECT = atomic and result.element_bytes == types[total].bytes
   local shared = tile.dynamic_bytes(t, (v.within == "tree" and v.block or device.warp) * types[values.TOTAL].bytes + 16)
   local grid = v.waves == 0 and t.count or math.min(t.count, v.waves * device.sms * device.max_blocks_per_sm)
-  local totals = values.DIRECT and result or temporary("hd_totals", values.GATHERED, { length = atomic and 1 or grid })
-  if not values.DIRECT then table.insert(t.args, totals) end
+  local gathered = values.DIRECT and result
+    or temporary("hd_totals", values.GATHERED, { length = atomic and 1 or grid })
+  if not values.DIRECT then table.insert(t.args, gathered) end
   if v.finish == "fused" then
-    if totals ~= result then skip(("finish=fused needs atomics on the result, and %s has none"):format(result.type)) end
+    if gathered ~= result then
+      skip(("finish=fused needs atomics on the result, and %s has none"):format(result.type))
+    end
     table.insert(t.args, temporary("hd_started", "u64", { length = 1 }))
   end
   local unit = render("reduce.cu.in", values)
@@ -70,8 +44,20 @@ local function steps_of(values)
     return launch(unit, values.ENTRY .. suffix, { grid = 1, block = block, args = { ... } })
   end
   if v.finish == "fused" then return { main } end
-  if v.finish == "two_pass" then return { main, step("_finish", FINAL_BLOCK, result, totals, grid_of(main)) } end
-  return { step("_start", 1, totals), main, not values.DIRECT and step("_finish", 1, result, totals) or nil }
+  if v.finish == "two_pass" then return { main, step("_finish", FINAL_BLOCK, result, gathered, grid_of(main)) } end
+  return { step("_start", 1, gathered), main, not values.DIRECT and step("_finish", 1, result, gathered) or nil }
+end
+
+-- Atomics on one address take turns, so blocks take large tiles, or many.
+local function suggestions(v, job)
+  local list, widths = {}, suggest.widths(v, suggest.arguments(job, "input"))
+  local common = { traversal = "tiled", staging = suggest.stagings(job) }
+  local finish = result_of(job).element_bytes >= 4 and { "atomic", "fused" } or "atomic"
+  suggest.add(list, suggest.tiles(widths, { 4, 8 }, { 256, 512, 1024 }), common,
+    { finish = finish, load = { "default", "streaming" } })
+  suggest.add(list, suggest.tiles(widths, { 2, 4 }, { 256, 512 }), common, { finish = finish, waves = { 1, 8 } })
+  suggest.add(list, suggest.tiles(widths, { 4 }, { 512 }), common, { finish = "two_pass", waves = { 1, 8 } })
+  return list
 end
 
 return {
@@ -82,19 +68,16 @@ return {
   ),
   fields = { "body", "locals", "combine", "tolerance", "reference" },
   takes = { "lookup" },
+  suggest = suggestions,
   plan = function(v, job)
-    local result, combine = result_of(job), job.combine or "sum"
-    if combine ~= "sum" and combine ~= "min" and combine ~= "max" then
-      job.fail("combine", "combine must be sum, min or max, not %s", tostring(combine))
-    end
-    local body, start = read_body(job, result, combine), identity(result, combine)
-    local t = tile.describe(body, v, job,
-      { filter = "keep", starts = { body.named.value and { name = "value", value = start } }, finishes = true })
+    local result, combine = result_of(job), totals.combine(job, "combine", job.combine)
+    local body, starts = totals.read_body(job, result, combine)
+    local t = tile.describe(body, v, job, { filter = "keep", starts = starts, finishes = true })
     local values = {
       t = t, v = v, ENTRY = "hd_reduce_" .. job.name,
-      RESULT = result, COMBINE = combine, IDENTITY = start, FINAL_BLOCK = FINAL_BLOCK,
+      RESULT = result, COMBINE = combine, IDENTITY = totals.identity(result, combine), FINAL_BLOCK = FINAL_BLOCK,
     }
-    local plan = oracle.plan(values, job)
+    local plan = reference(values, job)
     plan.steps, plan.bytes = steps_of(values), t.bytes + result.element_bytes
     return plan
   end,

@@ -1,10 +1,8 @@
 -- Writes out the elements that the body keeps, side by side, and their count: in their order, or in any.
 local front, tile = import("body/front"), import("tile/tile")
+local in_order, suggest = import("tile/in_order"), import("tile/suggest")
 
 local START_BLOCK, REFERENCE_BLOCK, REFERENCE_CHUNKS, LEAST_CHUNK_SIZE = 256, 128, 1 << 15, 64
-
--- In this layout a warp's elements are one run of the tile, in the order of its items and lanes.
-local WARP_SLOT = "thread / WARP * WARP * ITEMS + item * WARP + thread % WARP"
 
 -- The outputs that hold elements, and the one that counts them.
 local function outputs_of(v, job)
@@ -62,11 +60,7 @@ local function columns_of(job, body, outputs)
 end
 
 local function check_axes(v, columns)
-  if v.order == "ordered" and v.waves > 0 and v.claim == "index" then
-    skip("a persistent grid must claim tiles by ticket, or it could wait for a block that has not started")
-  elseif v.prefetch > 0 and v.stride > 1 then
-    skip("a prefetch cannot cross a stride")
-  end
+  in_order.check(v, v.order == "ordered")
   for _, column in ipairs(v.compaction == "vector" and columns or {}) do
     if column.bytes * v.width > device.max_access_bytes then
       skip(("%d elements of %s are more than the widest access"):format(v.width, column.name))
@@ -110,6 +104,22 @@ local function reference_of(values)
   return { pass(0), launch(unit, "hd_reference_add", { grid = 1, block = 1, args = add_args }), pass(1) }
 end
 
+-- Kept elements are packed in shared memory, which limits the tile.
+local function suggestions(v, job)
+  local bytes, list = 0, {}
+  for _, column in ipairs((outputs_of(v, job))) do bytes = bytes + column.element_bytes end
+  local tiles = suggest.tiles(suggest.widths(v, suggest.arguments(job, "input")), { 2, 4, 8 }, { 128, 256, 512 })
+  for _, shape in ipairs(tiles) do
+    local fits = shape.width * shape.items * shape.block * bytes <= device.max_shared_bytes // 2
+    shape.compaction = fits and { "shared", "direct" } or "direct"
+  end
+  suggest.add(list, tiles, {
+    traversal = "tiled", staging = suggest.stagings(job), layout = "warp",
+    prefetch = v.order == "ordered" and in_order.prefetches(v) or 0,
+  })
+  return list
+end
+
 return {
   about = "Writes out the elements that pass a body",
   parameters = tile.parameters(
@@ -117,14 +127,11 @@ return {
       { case = true, values = { "ordered", "unordered" }, about = "Whether elements keep their order" }),
     parameter("compaction", "shared",
       { values = { "direct", "shared", "vector" }, about = "How kept elements are written" }),
-    parameter("claim", "ticket", { values = { "ticket", "index" }, about = "How an ordered block gets its tile" }),
-    parameter("window", 1, { least = 1, most = 16, about = "Tiles that each lane looks back at in one round" }),
-    parameter("pause", 0, { least = 0, most = 10000, about = "Nanoseconds between two looks at an unfinished tile" }),
-    parameter("spread", 8, { least = 1, most = 64, about = "Words from one tile's status to the next" }),
-    parameter("prefetch", 0, { least = 0, most = 1 << 16, about = "How many tiles ahead a block asks L2 for one" })
+    in_order.parameters()
   ),
   fields = { "body", "locals" },
   takes = { "lookup" },
+  suggest = suggestions,
   plan = function(v, job)
     local outputs, counter = outputs_of(v, job)
     local body, ordered = read_body(job, outputs, counter), v.order == "ordered"
@@ -133,7 +140,7 @@ return {
     check_axes(v, columns)
     local values = {
       t = t, v = v, ENTRY = "hd_select_" .. job.name, COLUMNS = columns, COUNTER = counter,
-      ORDERED = ordered, TICKETS = tickets, BY_SLOT = ordered and t.layout ~= WARP_SLOT,
+      ORDERED = ordered, TICKETS = tickets, BY_SLOT = ordered and in_order.by_slot(t),
     }
     return { bytes = t.bytes, steps = steps_of(values), reference = reference_of(values) }
   end,

@@ -5,13 +5,14 @@ local WORD_BYTES, COPY_BYTES, TEXEL_BYTES, TEXTURE_ELEMENTS = 4, 16, 16, 1 << 27
 
 local function refuse(format, ...) skip(format:format(...)) end
 
-local function place(variable, v, job)
+local function place(variable, v, job, shaped)
   local argument = job.named[variable.name]
   local buffer = {
     name = variable.name, role = variable.role, c_type = variable.c_type, bytes = variable.bytes,
     first = variable.first, argument = argument,
     offset = argument.dense and 0 or v.offset, stride = argument.dense and 1 or v.stride,
   }
+  if shaped then return buffer end
   local needed = buffer.offset + (v.n - 1) * buffer.stride + 1
   if argument.length and argument.length < needed then
     job.fail(argument, "%s has a length of %d, and n = %d needs %d", buffer.name, argument.length, v.n, needed)
@@ -22,14 +23,22 @@ local function place(variable, v, job)
   return buffer
 end
 
-local function sort_buffers(t, v, job, stores)
-  t.buffers, t.loads, t.stores, t.bytes, t.key = {}, {}, {}, 0, t.body.key
-  for _, variable in ipairs(t.body.variables) do
+local function sort_buffers(t, v, job, use)
+  t.buffers, t.loads, t.stores, t.bytes, t.tables, t.key = {}, {}, {}, 0, {}, t.body.key
+  local variables, result = t.body.variables, use.result
+  if result then
+    local c_type = "hd_" .. result.type
+    variables = { table.unpack(variables) }
+    table.insert(variables, { name = result.name, role = "output", c_type = c_type, bytes = result.element_bytes })
+  end
+  for _, variable in ipairs(variables) do
     local role = variable.role
     if variable.form == "array" then
-      t.bytes = t.bytes + shapes.count(job.array(job.named[variable.name]).shape) * variable.bytes
-    elseif role == "input" or role == "inout" or role == "output" and stores then
-      local buffer = place(variable, v, job)
+      local bytes = shapes.count(job.array(job.named[variable.name]).shape) * variable.bytes
+      table.insert(t.tables, { name = variable.name, c_type = variable.c_type, bytes = bytes })
+      t.bytes = t.bytes + bytes
+    elseif role == "input" or role == "inout" or role == "output" and use.stores then
+      local buffer = place(variable, v, job, use.shaped)
       table.insert(t.buffers, buffer)
       if role ~= "output" then table.insert(t.loads, buffer) end
       if role ~= "input" then table.insert(t.stores, buffer) end
@@ -41,9 +50,12 @@ end
 
 -- Tiles start after `head` elements and hold a multiple of `grain`, so that every wide access is aligned.
 local function align(t, v)
-  local strictest
+  local strictest, narrowest = nil, math.maxinteger
+  for _, buffer in ipairs(t.buffers) do narrowest = math.min(narrowest, buffer.bytes) end
   for _, buffer in ipairs(t.buffers) do
-    if buffer.bytes * v.width > device.max_access_bytes then
+    -- So that a narrow buffer gets wide accesses, a slot of a wide one beside it may take several.
+    buffer.split = buffer.bytes * v.width > device.max_access_bytes
+    if buffer.split and (t.staged or narrowest * v.width > device.max_access_bytes) then
       refuse("%d elements of %s are %d bytes, and the widest access has %d", v.width, buffer.name,
         buffer.bytes * v.width, device.max_access_bytes)
     elseif v.width > 1 and buffer.stride > 1 then
@@ -115,9 +127,9 @@ local function check_staging(t, v)
   end
 end
 
--- Sets the tile's `buffers`, `loads`, `stores`, useful `bytes`, `head` and `grain`, and a `key` for its reference.
-function access.settle(t, v, job, stores)
-  sort_buffers(t, v, job, stores)
+-- Sets the tile's `buffers`, `loads`, `stores`, lookup `tables`, useful `bytes`, `head`, `grain` and reference `key`.
+function access.settle(t, v, job, use)
+  sort_buffers(t, v, job, use)
   align(t, v)
   choose_paths(t, v)
   if t.staged then check_staging(t, v) end

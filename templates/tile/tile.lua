@@ -49,13 +49,19 @@ end
 
 function spell.loader(_, buffer)
   return buffer.channels and ("hd_texture_loader{hd_texture_of_%s, %s}"):format(buffer.name, buffer.name)
-    or "hd_loader_" .. buffer.path .. "()"
+    or (buffer.split and "hd_in_parts<hd_loader_%s>()" or "hd_loader_%s()"):format(buffer.path)
+end
+
+-- What stores a slot of the buffer.
+function spell.store(t, buffer)
+  return (buffer.split and "hd_in_parts<hd_storer_%s>()" or "hd_store_%s"):format(t.v.store)
 end
 
 -- A load of `hd_slot`, from where the buffer waits.
 function spell.load(t, buffer)
   if t.staged then return ("hd_load_shared(hd_shared.%s + hd_slot)"):format(buffer.name) end
-  return (buffer.channels and t:loader(buffer) or "hd_load_" .. buffer.path) .. "(" .. t:slot(buffer) .. ")"
+  local load = (buffer.channels or buffer.split) and t:loader(buffer) or "hd_load_" .. buffer.path
+  return load .. "(" .. t:slot(buffer) .. ")"
 end
 
 -- A variable of the element `hd_k` of the item `hd_item`.
@@ -163,11 +169,20 @@ local function list_arguments(t, v, job)
   table.insert(t.reference_args, scalar("hd_n", "u64", v.n))
 end
 
+-- Half of the range is left free, so that a persistent grid's step cannot wrap.
+local function index_type(v, full)
+  local reach = math.max(v.offset, full.offset) + 1.0 * math.max(v.n, full.n) * math.max(v.stride, full.stride)
+  return reach <= 1 << 31 and "u32" or "u64"
+end
+
 -- The tile of a variant. `use` says what the template does with it:
 --   stores         each output has an element for each of the inputs'
+--   result         an output with an element for each of the inputs', which the body does not name
+--   shaped         the template finds the elements' places itself; this is the type of its indices
 --   filter         the name of the variable that drops an element from later stages; it starts true
 --   starts         { name, value } for other variables that are set before the first stage
 --   finishes       hd_compute_tile calls a function on each item, once it is through the body
+--   repeats        items past the end repeat the last slot unfinished, so that loads and stages need no conditions
 --   own_loop       the kernel does without t:each_tile()
 --   own_leftovers  it does without t:each_leftover()
 function tile.describe(body, v, job, use)
@@ -177,20 +192,17 @@ function tile.describe(body, v, job, use)
   local t = setmetatable({
     body = body, v = v, size = v.block * v.items * v.width, layout = slot_of(v.layout, v.block, v.items, v),
     staged = v.staging ~= "global" and v.staging ~= "local", shared = {}, shared_bytes = 0,
-    filter = use.filter and body.named[use.filter], finishes = use.finishes,
+    filter = use.filter and body.named[use.filter], finishes = use.finishes, repeats = use.repeats,
     starts = { table.unpack(use.starts or {}) }, own_loop = use.own_loop, own_leftovers = use.own_leftovers,
   }, TILE)
   if t.filter then table.insert(t.starts, { name = use.filter, value = "true" }) end
-  access.settle(t, v, job, use.stores)
+  access.settle(t, v, job, use)
   for _, buffer in ipairs(t.staged and t.loads or {}) do
     tile.share(t, t:slot_type(buffer.c_type), buffer.name, buffer.bytes * v.width, v.block * v.items, "HD_SLOTS")
   end
   if v.staging == "bulk" then tile.share(t, "hd_u64", "hd_arrived", 8, 1) end
   t.passes = schedule(t, v)
-  -- Half of the range is left free, so that a persistent grid's step cannot wrap.
-  local full = job.full
-  local reach = math.max(v.offset, full.offset) + 1.0 * math.max(v.n, full.n) * math.max(v.stride, full.stride)
-  t.index = reach <= 1 << 31 and "u32" or "u64"
+  t.index = use.shaped or index_type(v, job.full)
   t.count = math.max(1, cdiv(math.max(0, v.n - t.head) // t.grain * t.grain, t.size))
   list_arguments(t, v, job)
   return t

@@ -1,0 +1,113 @@
+-- The data on which a float sum shows a lost element.
+--
+-- Any order of additions is a right one, so on ordinary data the allowed error of a long float sum is wider than a
+-- block's part of it. Three more passes therefore use data whose sum is exact in any order: small whole numbers of
+-- either sign with two seeds, then ones, thinned with zeros until the type can count them.
+local passes = {}
+
+local BLOCK, CHUNK, ONES_PASS = 256, 16, 4
+
+-- Whether a fill's elements may depend on their place.
+local function is_ordered(fill)
+  return type(fill) == "string" or type(fill) == "table" and (fill.kind == "iota" or fill.kind == "file")
+end
+
+-- An input that only filters keeps its data, or the filter might drop every element.
+local function only_filters(code, buffer)
+  for statement in code:gmatch("[^;]+") do
+    if mentions(statement, buffer.name) and not statement:find("^%s*keep%s*&?=") then return false end
+  end
+  return true
+end
+
+-- The names whose values may reach a key or an index into a lookup table. Other data might leave their range.
+local function steering_names(body)
+  local names, count, counted = { key = body.named.key and body.named.key.role == "own" or nil }, 0, nil
+  local function add(text)
+    for name in text:gmatch("[%a_][%w_]*") do names[name], count = true, count + (names[name] and 0 or 1) end
+  end
+  for _, variable in ipairs(body.variables) do
+    for index in (variable.form == "array" and body.code or ""):gmatch("%b[]") do add(index) end
+  end
+  while count ~= counted do
+    counted = count
+    for statement in body.code:gmatch("[^;]+") do
+      for assigned in statement:gmatch("([%w_]+) [-+*/%%&|^<>]*= ") do
+        if names[assigned] then add(statement) end
+      end
+    end
+  end
+  return names
+end
+
+local function give_exact_fills(argument)
+  local facts = types[argument.type]
+  local small = facts.signed and signed(1, 3, true) or facts.highest == 1 and uniform(0, 1) or uniform(1, 3)
+  argument.fills = { [2] = small, [3] = small, [ONES_PASS] = 1 }
+end
+
+-- Gives the inputs their fills, and returns those that may be thinned, and a flag for each pass: whether its elements
+-- are drawn independently of their place.
+local function choose_data(t, job)
+  local code, steering = t.body.code, steering_names(t.body)
+  local indexed = mentions(code, "i")
+  local thinned, random = {}, work("hd_random", "u32", { length = 1, fill = indexed and 0 or 1 })
+  random.fills = { [ONES_PASS] = 0 }
+  for _, buffer in ipairs(t.loads) do
+    local argument = buffer.argument
+    if is_ordered(argument.fill) then random.fills[1] = 0 end
+    if is_ordered(argument.fill) and steering[buffer.name] then random.fill = 0 end
+    if not steering[buffer.name] and (is_ordered(argument.fill) or not only_filters(code, buffer)) then
+      give_exact_fills(argument)
+      local may_be_zero = argument.float or not code:find("[/%%]")
+      if may_be_zero and buffer.role == "input" then table.insert(thinned, buffer) end
+    end
+  end
+  for _, variable in ipairs(t.body.variables) do
+    local lookup = variable.form == "array" and job.named[variable.name]
+    if lookup and lookup.float and not steering[lookup.name] and not only_filters(code, lookup) then
+      give_exact_fills(lookup)
+    end
+  end
+  return thinned, random
+end
+
+local function thinning_steps(fraction_bits, v, thinned)
+  local period = cdiv(v.n, 2 << fraction_bits) | 1
+  if period == 1 or #thinned == 0 then return nil end
+  local wanted, steps = work("hd_thin", "u32", { length = 1, fill = 0 }), {}
+  wanted.fills = { [ONES_PASS] = 1 }
+  for k, buffer in ipairs(thinned) do
+    local key = ("%s %d %d"):format(buffer.c_type, buffer.offset, buffer.stride)
+    steps[k] = launch(render("totals/thin.cu.in", { buffer = buffer }, { key = key }), "hd_runtime_setup_thin", {
+      grid = math.min(cdiv(v.n, BLOCK * CHUNK), 1 << 16), block = BLOCK,
+      args = { buffer.argument, scalar("n", "u64", v.n), scalar("period", "u64", period), wanted },
+    })
+  end
+  return steps
+end
+
+local function has_domain(code)
+  for name in code:gmatch("([%w_]+) %(") do
+    if name ~= "if" and name ~= "for" and name ~= "while" and name ~= "switch" then return true end
+  end
+  return code:find("/") ~= nil
+end
+
+-- Sets the plan's `passes` and `setup` for the float sums `results` over the tile `t`. Gives the buffer that says
+-- whether a pass's elements are drawn independently.
+function passes.add(plan, t, job, results)
+  local thinned, random = choose_data(t, job)
+  local fraction_bits, own_tolerance = math.maxinteger, job.tolerance
+  for _, result in ipairs(results) do
+    fraction_bits = math.min(fraction_bits, types[result.type].fraction_bits)
+    own_tolerance = own_tolerance or result.tolerance or result.compare == "exact"
+  end
+  -- A spec's own tolerance suits its own data; other data might leave the domain of a function or a divisor.
+  if not own_tolerance or not has_domain(t.body.code) then
+    plan.passes, plan.setup = ONES_PASS, thinning_steps(fraction_bits, t.v, thinned)
+  end
+  return random
+end
+
+return passes
