@@ -1,0 +1,136 @@
+-- Reads a body with `across` stages: its totals, and the passes over a row that they need.
+local flow, front = import("body/flow"), import("body/front")
+
+local stages = {}
+
+local WHOLE_WORDS = import("body/syntax").set_of([[
+  i min max abs llabs int unsigned long short char bool true false __popc __popcll __clz __ffs hd_i32 hd_u32 hd_i64 hd_u64
+]])
+
+local analysed = setmetatable({}, { __mode = "k" })
+
+local function type_of_word(job, totals, word)
+  if job.named[word] then return job.named[word].type end
+  for _, constant in ipairs(job.constants) do
+    if constant.name == word then return math.type(constant.value) == "float" and "f32" or "i64" end
+  end
+  return totals[word] and totals[word].type or type(job.locals) == "table" and types[job.locals[word]] and job.locals[word]
+    or word == "double" and "f64" or word == "i" and "i64" or WHOLE_WORDS[word] and "i32" or "f32"
+end
+
+-- The type that holds the expression. Anything that is not known to be an integer makes it a float.
+local function infer_type(job, totals, stage)
+  local code, seen = flow(stage.expression .. ";").code, {}
+  for word in code:gmatch("%f[%w_.][%a_][%w_]*") do seen[type_of_word(job, totals, word)] = true end
+  local float = code:find(".", 1, true) or code:find("%f[%w_]%d+[eE]")
+  for name in pairs(seen) do float = float or types[name].float end
+  if seen.f64 or float then return seen.f64 and "f64" or "f32" end
+  return seen.u64 and "u64" or (stage.combine == "sum" or seen.i64 or seen.u32) and "i64" or "i32"
+end
+
+-- The value that changes no total. Adding -0 is free, and adding 0 is not.
+local function identity(total)
+  local facts, least = types[total.type], total.combine == "min"
+  if total.combine == "sum" then return facts.float and "-0.0f" or "0" end
+  if facts.float then return ("hd_bits<hd_f32>(0x%s800000u)"):format(least and "7F" or "FF") end
+  if not facts.signed then return least and "~(hd_" .. total.type .. ")0" or "0" end
+  return (least and "%d" or "-%d - 1"):format(facts.highest)
+end
+
+local function new_total(job, totals, stage, number)
+  if totals[stage.name] then job.fail(stage, "two across stages are named %s", stage.name) end
+  if stage.name == "i" or stage.name:lower():find("^hd_") then
+    job.fail(stage, "an across cannot be named %s: i and names that start with hd_ are the template's", stage.name)
+  end
+  local facts = types[stage.type or infer_type(job, totals, stage)]
+  local total = { name = stage.name, part = "hd_part_" .. stage.name, combine = stage.combine, stage = number }
+  total.type = facts.bytes >= 4 and facts.name or facts.float and "f32" or "i32"
+  total.c_type, total.identity = "hd_" .. total.type, identity(total)
+  total.rounds = facts.float and stage.combine == "sum" -- so its value depends on the order
+  return total
+end
+
+-- The stages before `last`, and that one, which the wanted variables depend on; and the names that those use.
+local function trace(body, wanted, last)
+  local needed, uses = {}, {}
+  for _, name in ipairs(wanted) do uses[name] = true end
+  for k = last, 1, -1 do
+    local stage, matters = body.stages[k], false
+    for _, variable in ipairs(stage.uses) do
+      matters = matters or uses[variable.name] and variable.form == "variable"
+        and (not body.across[k] or stage.facts.changed[variable.name])
+    end
+    for _, variable in ipairs(matters and stage.uses or {}) do uses[variable.name] = true end
+    if matters then table.insert(needed, 1, stage) end
+  end
+  return { stages = needed, uses = uses }
+end
+
+-- A pass takes each element through all the stages that it needs, from the first. So nothing but operands is held.
+function stages.pass(body, wanted) return trace(body, wanted, #body.stages) end
+
+-- Neighbouring totals share a pass unless one needs another.
+local function passes_of(body)
+  local passes = {}
+  for _, total in ipairs(body.totals) do
+    local uses, open = trace(body, { total.part }, total.stage).uses, passes[#passes]
+    for _, earlier in ipairs(open and open.totals or {}) do open = not uses[earlier.name] and open or nil end
+    local totals, parts = open and open.totals or {}, {}
+    table.insert(totals, total)
+    for k, each in ipairs(totals) do parts[k] = each.part end
+    local pass = trace(body, parts, total.stage)
+    pass.totals, pass.number = totals, #passes + (open and 0 or 1)
+    passes[pass.number], total.uses = pass, uses
+  end
+  return passes
+end
+
+local function check(job, body)
+  for _, total in ipairs(body.totals) do
+    local variable = body.named[total.name]
+    if variable and variable.first <= total.stage then
+      job.fail(job.stages[total.stage], "%s is read before its across has ended: only later stages can", total.name)
+    end
+  end
+  local writes = false
+  for _, argument in ipairs(job.args) do
+    if argument.count then job.fail(argument, "rows writes every element of %s, so it has no count", argument.name) end
+    if argument.role == "output" then
+      front.require_set(job, body, argument.name, ", or make it an inout")
+    elseif argument.role == "inout" and not body.named[argument.name] then
+      job.fail("body", "the body never names the inout %s", argument.name)
+    end
+    writes = writes or argument.role == "output" or argument.role == "inout"
+  end
+  if not writes then job.fail("args", "rows needs an output or an inout") end
+end
+
+-- The front end's body, and beside its fields:
+--   totals  { name, part, combine, type, c_type, identity, rounds, stage, uses }, in order and by name
+--   across  the total of a stage, by the stage's number
+--   passes  { number, totals, stages, uses }
+function stages.read(job)
+  local totals, across, texts, variables, key = {}, {}, {}, {}, ""
+  for k, stage in ipairs(job.stages) do
+    texts[k] = stage
+    if type(stage) == "table" then
+      local total = new_total(job, totals, stage, k)
+      totals[#totals + 1], totals[total.name], across[k], key = total, total, total, key .. total.combine
+      texts[k] = ("%s = %s\n;"):format(total.part, stage.expression):gsub("^([^/]*)\n;$", "%1;")
+      table.insert(variables, { name = total.name, type = total.type, form = "value", about = "an across" })
+      table.insert(variables, { name = total.part, type = total.type })
+    end
+  end
+  local read = front.read(job, { stages = texts, variables = variables })
+  local body = analysed[read]
+  if not body or body.key ~= key .. read.key then
+    body = { totals = totals, across = across }
+    for name, value in pairs(read) do body[name] = value end
+    body.key, body.passes = key .. read.key, passes_of(body)
+    analysed[read] = body
+  end
+  check(job, body)
+  return body
+end
+
+return stages

@@ -1,0 +1,152 @@
+-- Takes each element through stages, with totals over its row between them (docs/rows.md).
+local geometry, oracle, stages, suggest = import("geometry"), import("oracle"), import("stages"), import("suggest")
+local kernel = import("kernel")
+
+local DEFAULT_ITEMS, MOST_ITEMS, MOST_IN_REGISTERS, LEAST_ASYNC_BYTES, ASYNC_BYTES = 4, 64, 256, 4, 16
+local TOTAL_BYTES = 8
+
+local function refuse(format, ...) skip(format:format(...)) end
+
+local function is_power_of_two(number) return number & number - 1 == 0 end
+
+local function check_threads(k, v, g)
+  if v.block % v.threads ~= 0 then refuse("a block of %d is no multiple of %d threads a row", v.block, v.threads) end
+  if g.columns and not is_power_of_two(v.block) then refuse("columns need a block that is a power of two") end
+  if v.threads < v.block and not is_power_of_two(v.threads) and v.threads % device.warp ~= 0 then
+    refuse("rows that share a block need a power of two of threads, or whole warps")
+  end
+  if v.split > 1 and v.staging ~= "global" then refuse("split needs staging=global: nothing is held between kernels") end
+  if v.cluster > device.max_cluster then refuse("%s has no clusters of %d blocks", device.arch, v.cluster) end
+  if v.cluster > 1 and (g.columns or v.threads < v.block or v.block % device.warp ~= 0 or v.waves > 0 or v.split > 1) then
+    refuse("a cluster takes one row that is no column, with blocks of whole warps, and with no waves and no split")
+  end
+  if g.overwrites and k.parts > 1 and (v.cluster > 1 or g.element_pass) then
+    refuse("one block might write an inout while another still needs it for the row")
+  end
+end
+
+-- A row that is held decides the items, unless the variant does.
+local function count_items(k, v, g)
+  local needed = cdiv(math.max(g.slots[1], g.slots[2]), v.threads * v.cluster)
+  k.items = v.items > 0 and v.items or k.holds and needed or DEFAULT_ITEMS
+  if k.holds and k.items < needed then refuse("holding the row takes %d items, not %d", needed, k.items) end
+  if k.items > MOST_ITEMS or v.staging == "local" and k.items * v.width > MOST_IN_REGISTERS then
+    skip(("holding the row takes too many items, %d: give it more threads"):format(k.items), "limit")
+  end
+  if v.between == "keep" and v.staging ~= "local" then refuse("between=keep needs staging=local") end
+  -- An item past the end repeats the first, so every row must have a first.
+  k.unguarded = v.between == "keep" and math.min(g.length[1], g.length[2]) >= (g.edges > 0 and g.edges + 1 or 1)
+end
+
+-- What many rows share comes from the cache when it is needed. The rest is fetched ahead, by the path of `load`.
+local function choose_paths(k, v, g)
+  local path, taken = choice("loads", v.load), v.load == "default"
+  for _, buffer in ipairs(g.per_element) do
+    if buffer.read and not buffer.shared_by_rows and (not k.staged or buffer.run == "packed") then
+      buffer.path = path.read_only and buffer.written and "default" or v.load
+      taken, buffer.fetched = taken or buffer.path == v.load, true
+      table.insert(k.fetched, buffer)
+    else
+      buffer.path = buffer.written and "default" or "readonly"
+    end
+  end
+  if not taken then refuse("load=%s needs an input with an element for each of the rows'", v.load) end
+  if k.staged and #k.fetched == 0 then refuse("staging=%s needs an aligned input to stage", v.staging) end
+end
+
+local function check_async(k, v)
+  if not device.async then refuse("staging=async needs sm_80 or later, not %s", device.arch) end
+  if v.load ~= "default" and v.load ~= "l2" then refuse("staging=async has no form for load=%s", v.load) end
+  for _, buffer in ipairs(k.fetched) do
+    local bytes = math.min(buffer.bytes * v.width, device.max_access_bytes)
+    if bytes < (v.load == "l2" and ASYNC_BYTES or LEAST_ASYNC_BYTES) or bytes > ASYNC_BYTES then
+      refuse("cp.async moves %s bytes, and an access to %s has %d",
+        v.load == "l2" and "past L1 only 16" or "4, 8 or 16", buffer.name, bytes)
+    end
+  end
+end
+
+local function shared_bytes(k, v, g)
+  local held, scratch = 0, 0
+  for _, buffer in ipairs(k.staged and k.fetched or {}) do held = held + v.block * k.items * v.width * buffer.bytes end
+  local groups = v.block // v.threads
+  local totals = not g.columns and cdiv(v.block, device.warp) * v.cluster
+    or v.block > math.max(groups, device.warp) and v.block // math.max(1, device.warp // groups) * v.width or 0
+  for _, total in ipairs(k.body.totals) do scratch = scratch + totals * types[total.type].bytes * k.padding + 32 end
+  if scratch > device.max_static_shared_bytes or held + scratch > device.max_shared_bytes then
+    skip(("%d bytes of shared memory are over the device's limit"):format(held + scratch), "limit")
+  end
+  return held
+end
+
+-- The kernels. With `split`, each pass has its own, which leaves a total for each block.
+local function list_kernels(k, v, g, name)
+  local passes, list = k.body.passes, {}
+  for number, pass in ipairs(v.split > 1 and passes or {}) do
+    list[number] = { name = name .. "_" .. number, parts = v.split, first = number, last = number, leaves = pass }
+  end
+  table.insert(list, { name = name, parts = (g.element_pass or #list == 0) and k.parts or 1, first = #list + 1,
+    last = #passes })
+  return list
+end
+
+local function describe(v, job, body, g)
+  local k = kernel.new(v, body, g)
+  k.parts, k.holds, k.fetched, k.padding = v.cluster * v.split, v.staging ~= "global", {}, 1
+  k.staged = k.holds and v.staging ~= "local"
+  for _, total in ipairs(body.totals) do
+    k.padding = types[total.type].bytes == types[body.totals[1].type].bytes and k.padding or 2
+  end
+  check_threads(k, v, g)
+  count_items(k, v, g)
+  choose_paths(k, v, g)
+  if v.staging == "async" then check_async(k, v) end
+  k.layout, k.kernels = slot_of(v.layout, v.threads, k.items, v), list_kernels(k, v, g, "hd_rows_" .. job.name)
+  return k
+end
+
+local function steps_of(k, v, g, job)
+  local shared, args = shared_bytes(k, v, g), { table.unpack(job.args) }
+  local unit, steps = render("rows.cu.in", { k = k, v = v, g = g, body = k.body }), {}
+  for _, size in ipairs(k.sizes) do table.insert(args, scalar("hd_" .. size.name, g.index, size.value)) end
+  for _, pass in ipairs(v.split > 1 and k.body.passes or {}) do
+    local bytes = g.groups[1] * v.split * #pass.totals * (g.columns and v.width or 1) * TOTAL_BYTES
+    table.insert(args, temporary("hd_parts_" .. pass.number, "u64", { length = bytes // TOTAL_BYTES }))
+  end
+  for number, each in ipairs(k.kernels) do
+    local grid = cdiv(g.groups[1], v.block // v.threads) * each.parts
+    steps[number] = launch(unit, each.name, { grid = grid, block = v.block, waves = v.waves, shared = shared, args = args })
+  end
+  return steps
+end
+
+return {
+  about = "Applies stages to each element, with totals over its row between them",
+  parameters = {
+    parameter("staging", "global", { values = { "global", "local", "shared", "async" }, about = "Where a row waits" }),
+    parameter("between", "recompute",
+      { values = { "recompute", "keep" }, about = "What becomes of the values that one pass shares with the next" }),
+    parameter("layout", "coalesced", { layout = true, about = "Which slot a thread touches at each item" }),
+    parameter("width", 1, { power_of_two = true, most = 32, about = "Elements in one access" }),
+    parameter("items", 0, { least = 0, most = MOST_ITEMS, about = "Accesses a thread; 0: what holding the row takes" }),
+    parameter("threads", 32, { least = 1, about = "Threads of a block that share a row" }),
+    parameter("block", 256, { least = 1, about = "Threads a block" }),
+    parameter("cluster", 1, { least = 1, about = "Blocks of a cluster that share a row" }),
+    parameter("split", 1, { least = 1, most = 1 << 12, about = "Blocks that share a row, with a kernel for each pass" }),
+    parameter("waves", 0, { least = 0, most = 1 << 20, about = "0: a block a tile; else a persistent grid" }),
+    parameter("load", "default", { folder = "loads", about = "The cache path of loads" }),
+    parameter("store", "default", { folder = "stores", about = "The cache path of stores" }),
+  },
+  fields = { "body", "locals", "along", "tolerance", "reference" },
+  takes = { "shapes", "lookup", "across" },
+  suggest = function(_, job) return suggest(geometry.read(job, stages.read(job))) end,
+  plan = function(v, job)
+    local body = stages.read(job)
+    local g = geometry.read(job, body)
+    geometry.align(g, v.width)
+    local steps = steps_of(describe(v, job, body, g), v, g, job)
+    local plan = oracle.plan(job, body, g)
+    plan.steps, plan.bytes = steps, g.bytes
+    return plan
+  end,
+}
