@@ -45,7 +45,8 @@ end
 -- Each way to hold a row in so many items a thread.
 local function hold(add, case, threads, block, cluster)
   local items = cdiv(case.g.slots[2], threads * cluster)
-  local bytes, shape = items * case.width * case.read, { threads = threads, block = block, cluster = cluster }
+  local bytes = items * case.width * case.read
+  local shape = { items = items, threads = threads, block = block, cluster = cluster }
   if bytes <= BYTES_IN_REGISTERS and items <= 32 then
     add(shape, { staging = "local", between = items * case.width <= KEPT_ELEMENTS and { "recompute", "keep" } or nil })
   end

@@ -27,8 +27,8 @@ end
 
 -- A row that is held decides the items, unless the variant does.
 local function count_items(k, v, g)
-  local needed = cdiv(math.max(g.slots[1], g.slots[2]), v.threads * v.cluster)
-  k.items = v.items > 0 and v.items or k.holds and needed or DEFAULT_ITEMS
+  local needed, at_full_size = cdiv(g.slots[1], v.threads * v.cluster), cdiv(g.slots[2], v.threads * v.cluster)
+  k.items = v.items > 0 and v.items or k.holds and math.max(needed, at_full_size) or DEFAULT_ITEMS
   if k.holds and k.items < needed then refuse("holding the row takes %d items, not %d", needed, k.items) end
   if k.items > MOST_ITEMS or v.staging == "local" and k.items * v.width > MOST_IN_REGISTERS then
     skip(("holding the row takes too many items, %d: give it more threads"):format(k.items), "limit")
