@@ -43,7 +43,8 @@ local function list_variables(job, options, taken)
     end
     local form = options.forms and options.forms[argument.name] or argument.lookup and "array"
       or (argument.role == "input" or argument.role == "scalar") and "value" or "variable"
-    list[#list + 1] = new_variable(argument.name, argument.type, argument.role, form)
+    local type_name = options.types and options.types[argument.name] or argument.type
+    list[#list + 1] = new_variable(argument.name, type_name, argument.role, form)
   end
   for name, type_name in pairs(job.locals or {}) do
     claim(job, taken, name, "locals", "a local")
@@ -142,6 +143,7 @@ local function key_of(job, options, texts)
   for _, argument in ipairs(job.args) do
     local form = options.forms and options.forms[argument.name] or argument.lookup and "array" or ""
     words[#words + 1] = argument.role .. " " .. argument.type .. " " .. argument.name .. " " .. form
+      .. (options.types and options.types[argument.name] or "")
   end
   for _, own in ipairs(options.variables or {}) do
     words[#words + 1] = own.name .. " " .. own.type .. " " .. (own.form or "")

@@ -23,7 +23,8 @@ end
 
 local function new_buffer(g, job, variable, array, strides)
   local buffer = {
-    name = variable.name, c_type = variable.c_type, bytes = variable.bytes, argument = array.argument, array = array,
+    name = variable.name, argument = array.argument, array = array, computed_as = variable.c_type,
+    c_type = "hd_" .. array.argument.type, bytes = array.argument.element_bytes,
     read = variable.role ~= "output", written = variable.role ~= "input",
     strides = strides, offset = { array.offset, array.full.offset }, per_row = is(strides[g.along], 0),
   }
@@ -43,7 +44,7 @@ local function list_buffers(g, job, body, domain)
     local argument = job.named[variable.name]
     if argument and argument.role ~= "scalar" then
       local array = job.array(argument)
-      g.bytes = g.bytes + shapes.count(array.shape) * variable.bytes * (argument.role == "inout" and 2 or 1)
+      g.bytes = g.bytes + shapes.count(array.shape) * argument.element_bytes * (argument.role == "inout" and 2 or 1)
       if not argument.lookup then
         local strides = paired(domain.strides[argument.name], domain.full.strides[argument.name])
         local buffer = new_buffer(g, job, variable, array, strides)

@@ -85,6 +85,18 @@ local function passes_of(body)
   return passes
 end
 
+-- A narrow output that only one stage names stays a float until it is stored, when two are rounded at once.
+local function unrounded(job, texts)
+  local wider = {}
+  for _, argument in ipairs(job.args) do
+    local count = 0
+    for _, text in ipairs(texts) do count = count + (mentions(text, argument.name) and 1 or 0) end
+    wider[argument.name] = argument.role == "output" and argument.float and argument.element_bytes < 4 and count == 1
+      and "f32" or nil
+  end
+  return wider
+end
+
 local function check(job, body)
   for _, total in ipairs(body.totals) do
     local variable = body.named[total.name]
@@ -121,7 +133,7 @@ function stages.read(job)
       table.insert(variables, { name = total.part, type = total.type })
     end
   end
-  local read = front.read(job, { stages = texts, variables = variables })
+  local read = front.read(job, { stages = texts, variables = variables, types = unrounded(job, texts) })
   local body = analysed[read]
   if not body or body.key ~= key .. read.key then
     body = { totals = totals, across = across }
