@@ -21,6 +21,7 @@ end
 function kernel.new(v, body, g)
   local k = setmetatable({ v = v, body = body, g = g, extents = {} }, KERNEL)
   k.sizes = { { name = "length", value = g.length[1] }, { name = "groups", value = g.groups[1] } }
+  if v.split > 1 then table.insert(k.sizes, { name = "split", value = v.split }) end
   for place, d in ipairs(g.others) do
     k.extents[d] = (place > 1 or d == g.fastest) and symbol(k, "extent_" .. d, g.sizes[d]) or nil
   end

@@ -3,13 +3,13 @@ local geometry, oracle, stages, suggest = import("geometry"), import("oracle"), 
 local kernel = import("kernel")
 
 local DEFAULT_ITEMS, MOST_ITEMS, MOST_IN_REGISTERS, LEAST_ASYNC_BYTES, ASYNC_BYTES = 4, 64, 256, 4, 16
-local TOTAL_BYTES = 8
+local GATHERING_BLOCK = 256
 
 local function refuse(format, ...) skip(format:format(...)) end
 
 local function is_power_of_two(number) return number & number - 1 == 0 end
 
-local function check_threads(k, v, g)
+local function check_threads(v, g)
   if v.block % v.threads ~= 0 then refuse("a block of %d is no multiple of %d threads a row", v.block, v.threads) end
   if g.columns and not is_power_of_two(v.block) then refuse("columns need a block that is a power of two") end
   if v.threads < v.block and not is_power_of_two(v.threads) and v.threads % device.warp ~= 0 then
@@ -20,7 +20,7 @@ local function check_threads(k, v, g)
   if v.cluster > 1 and (g.columns or v.threads < v.block or v.block % device.warp ~= 0 or v.waves > 0 or v.split > 1) then
     refuse("a cluster takes one row that is no column, with blocks of whole warps, and with no waves and no split")
   end
-  if g.overwrites and k.parts > 1 and (v.cluster > 1 or g.element_pass) then
+  if g.overwrites and (v.cluster > 1 or v.split > 1 and g.element_pass) then
     refuse("one block might write an inout while another still needs it for the row")
   end
 end
@@ -72,52 +72,67 @@ local function shared_bytes(k, v, g)
   local groups = v.block // v.threads
   local totals = not g.columns and cdiv(v.block, device.warp) * v.cluster
     or v.block > math.max(groups, device.warp) and v.block // math.max(1, device.warp // groups) * v.width or 0
-  for _, total in ipairs(k.body.totals) do scratch = scratch + totals * types[total.type].bytes * k.padding + 32 end
+  for _, pass in ipairs(k.body.passes) do
+    local widest = 0
+    for _, total in ipairs(pass.totals) do widest = math.max(widest, types[total.type].bytes) end
+    scratch = scratch + totals * #pass.totals * widest + 2 * device.max_access_bytes
+  end
   if scratch > device.max_static_shared_bytes or held + scratch > device.max_shared_bytes then
     skip(("%d bytes of shared memory are over the device's limit"):format(held + scratch), "limit")
   end
   return held
 end
 
--- The kernels. With `split`, each pass has its own, which leaves a total for each block.
-local function list_kernels(k, v, g, name)
-  local passes, list = k.body.passes, {}
-  for number, pass in ipairs(v.split > 1 and passes or {}) do
-    list[number] = { name = name .. "_" .. number, parts = v.split, first = number, last = number, leaves = pass }
-  end
-  table.insert(list, { name = name, parts = (g.element_pass or #list == 0) and k.parts or 1, first = #list + 1,
-    last = #passes })
-  return list
-end
-
-local function describe(v, job, body, g)
+local function describe(v, body, g)
   local k = kernel.new(v, body, g)
-  k.parts, k.holds, k.fetched, k.padding = v.cluster * v.split, v.staging ~= "global", {}, 1
-  k.staged = k.holds and v.staging ~= "local"
-  for _, total in ipairs(body.totals) do
-    k.padding = types[total.type].bytes == types[body.totals[1].type].bytes and k.padding or 2
-  end
-  check_threads(k, v, g)
+  k.holds, k.staged, k.fetched = v.staging ~= "global", v.staging == "shared" or v.staging == "async", {}
+  check_threads(v, g)
   count_items(k, v, g)
   choose_paths(k, v, g)
   if v.staging == "async" then check_async(k, v) end
-  k.layout, k.kernels = slot_of(v.layout, v.threads, k.items, v), list_kernels(k, v, g, "hd_rows_" .. job.name)
+  k.layout, k.shared_bytes = slot_of(v.layout, v.threads, k.items, v), shared_bytes(k, v, g)
   return k
 end
 
-local function steps_of(k, v, g, job)
-  local shared, args = shared_bytes(k, v, g), { table.unpack(job.args) }
-  local unit, steps = render("rows.cu.in", { k = k, v = v, g = g, body = k.body }), {}
+-- Renders the kernels and adds their launches. A kernel computes the passes `first` to `last`, after it has gathered
+-- the totals that the earlier ones left. It then either `leaves` its own, or stores the outputs.
+local function add_steps(steps, k, kernels, job, parts)
+  local v, g, args = k.v, k.g, { table.unpack(job.args) }
+  local unit = render("rows.cu.in", { k = k, v = v, g = g, body = k.body, kernels = kernels })
   for _, size in ipairs(k.sizes) do table.insert(args, scalar("hd_" .. size.name, g.index, size.value)) end
-  for _, pass in ipairs(v.split > 1 and k.body.passes or {}) do
-    local bytes = g.groups[1] * v.split * #pass.totals * (g.columns and v.width or 1) * TOTAL_BYTES
-    table.insert(args, temporary("hd_parts_" .. pass.number, "u64", { length = bytes // TOTAL_BYTES }))
-  end
-  for number, each in ipairs(k.kernels) do
-    local grid = cdiv(g.groups[1], v.block // v.threads) * each.parts
-    steps[number] = launch(unit, each.name, { grid = grid, block = v.block, waves = v.waves, shared = shared, args = args })
+  table.move(parts, 1, #parts, #args + 1, args)
+  for _, each in ipairs(kernels) do
+    local grid = cdiv(g.groups[1], v.block // v.threads) * v.cluster * (each.split and v.split or 1)
+    table.insert(steps,
+      launch(unit, each.name, { grid = grid, block = v.block, waves = v.waves, shared = k.shared_bytes, args = args }))
   end
   return steps
+end
+
+-- The axes of a kernel that only gathers the blocks' totals: a few loads for each thread.
+local function gathering_axes(v)
+  local threads = 1
+  while threads < GATHERING_BLOCK and threads * DEFAULT_ITEMS < v.split do threads = threads * 2 end
+  return {
+    staging = "global", layout = "coalesced", width = v.width, items = 1, threads = threads, block = GATHERING_BLOCK,
+    cluster = 1, split = v.split, waves = 0, load = "default", store = v.store,
+  }
+end
+
+-- With `split`, each pass has a kernel of its own, which leaves a total for each block.
+local function steps_of(v, job, body, g)
+  local name, kernels, parts = "hd_rows_" .. job.name, {}, {}
+  for number, pass in ipairs(v.split > 1 and body.passes or {}) do
+    kernels[number] = { name = name .. "_" .. number, split = true, first = number, last = number, leaves = pass }
+    parts[number] = temporary("hd_parts_" .. number, "u64",
+      { length = g.groups[1] * v.split * #pass.totals * (g.columns and v.width or 1) })
+  end
+  local last = { name = name, split = v.split > 1, first = #kernels + 1, last = #body.passes }
+  local gathers = #kernels > 0 and not g.element_pass
+  kernels[#kernels + 1] = not gathers and last or nil
+  local steps = add_steps({}, describe(v, body, g), kernels, job, parts)
+  last.split = last.split and not gathers
+  return gathers and add_steps(steps, describe(gathering_axes(v), body, g), { last }, job, parts) or steps
 end
 
 return {
@@ -144,7 +159,7 @@ return {
     local body = stages.read(job)
     local g = geometry.read(job, body)
     geometry.align(g, v.width)
-    local steps = steps_of(describe(v, job, body, g), v, g, job)
+    local steps = steps_of(v, job, body, g)
     local plan = oracle.plan(job, body, g)
     plan.steps, plan.bytes = steps, g.bytes
     return plan
