@@ -30,6 +30,21 @@ function kernel.new(v, body, g)
   return k
 end
 
+-- The most shared memory that the reductions take.
+function kernel.scratch_bytes(v, body, g)
+  local groups, count, bytes = v.block // v.threads, cdiv(v.block, device.warp) * v.cluster, 0
+  if g.columns then
+    local in_block = v.block > math.max(groups, device.warp) and v.block // math.max(1, device.warp // groups) or 0
+    count = (in_block + (v.cluster > 1 and v.cluster * groups or 0)) * v.width
+  end
+  for _, pass in ipairs(body.passes) do
+    local widest = 0
+    for _, total in ipairs(pass.totals) do widest = math.max(widest, types[total.type].bytes) end
+    bytes = bytes + count * #pass.totals * widest + 2 * device.max_access_bytes
+  end
+  return bytes
+end
+
 -- " + a * b", or less.
 function spell.term(_, a, b) return b == "0" and "" or b == "1" and " + " .. a or " + " .. a .. " * " .. b end
 

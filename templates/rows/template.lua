@@ -17,9 +17,11 @@ local function check_threads(v, g)
   end
   if v.split > 1 and v.staging ~= "global" then refuse("split needs staging=global: nothing is held between kernels") end
   if v.cluster > device.max_cluster then refuse("%s has no clusters of %d blocks", device.arch, v.cluster) end
-  if v.cluster > 1 and (g.columns or v.threads < v.block or v.block % device.warp ~= 0 or v.waves > 0 or v.split > 1) then
-    refuse("a cluster takes one row that is no column, with blocks of whole warps, and with no waves and no split")
+  if v.cluster > 1 and (v.waves > 0 or v.split > 1) then refuse("a cluster has no form for waves or split") end
+  if v.cluster > 1 and not g.columns and (v.threads < v.block or v.block % device.warp ~= 0) then
+    refuse("a cluster takes one row, with whole warps: threads must be the block")
   end
+  if v.threads < v.cluster then refuse("a cluster of %d blocks needs as many threads a column", v.cluster) end
   if g.overwrites and (v.cluster > 1 or v.split > 1 and g.element_pass) then
     refuse("one block might write an inout while another still needs it for the row")
   end
@@ -66,19 +68,16 @@ local function check_async(k, v)
   end
 end
 
+-- The bytes of the held rows, which the launch asks for.
 local function shared_bytes(k, v, g)
-  local held, scratch = 0, 0
+  local held, scratch = 0, kernel.scratch_bytes(v, k.body, g)
   for _, buffer in ipairs(k.staged and k.fetched or {}) do held = held + v.block * k.items * v.width * buffer.bytes end
-  local groups = v.block // v.threads
-  local totals = not g.columns and cdiv(v.block, device.warp) * v.cluster
-    or v.block > math.max(groups, device.warp) and v.block // math.max(1, device.warp // groups) * v.width or 0
-  for _, pass in ipairs(k.body.passes) do
-    local widest = 0
-    for _, total in ipairs(pass.totals) do widest = math.max(widest, types[total.type].bytes) end
-    scratch = scratch + totals * #pass.totals * widest + 2 * device.max_access_bytes
-  end
-  if scratch > device.max_static_shared_bytes or held + scratch > device.max_shared_bytes then
-    skip(("%d bytes of shared memory are over the device's limit"):format(held + scratch), "limit")
+  if scratch > device.max_static_shared_bytes then
+    skip(("the totals take %d bytes of shared memory, over the limit of %d"):format(scratch,
+      device.max_static_shared_bytes), "limit")
+  elseif held + scratch > device.max_shared_bytes then
+    skip(("%d bytes of shared memory are over the device's limit of %d"):format(held + scratch,
+      device.max_shared_bytes), "limit")
   end
   return held
 end
@@ -154,7 +153,10 @@ return {
   },
   fields = { "body", "locals", "along", "tolerance", "reference" },
   takes = { "shapes", "lookup", "across" },
-  suggest = function(_, job) return suggest(geometry.read(job, stages.read(job))) end,
+  suggest = function(_, job)
+    local body = stages.read(job)
+    return suggest(body, geometry.read(job, body))
+  end,
   plan = function(v, job)
     local body = stages.read(job)
     local g = geometry.read(job, body)
