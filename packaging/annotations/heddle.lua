@@ -37,6 +37,7 @@
 ---@field launch? heddle.Launch|fun(v: heddle.Variant): heddle.Launch
 ---@field launches? heddle.ListedLaunch[]|fun(v: heddle.Variant): heddle.ListedLaunch[]
 ---@field args? (string|heddle.Argument)[] Names of the spec's arguments, and scalars; by default all the arguments
+---@field along? integer|fun(v: heddle.Variant): integer The dimension that a row runs along; -1 by default
 ---@field source? string By default the spec's source, with the macros of the first valid variant
 
 ---@class heddle.BufferOptions
@@ -55,7 +56,7 @@
 
 ---@class heddle.Spec
 ---@field about? string One line
----@field template? "map"|"reduce"|"select"|"transpose"|"permute"|"stencil"|string
+---@field template? "map"|"reduce"|"select"|"transpose"|"permute"|"stencil"|"rows"|string
 ---@field body? heddle.Body|fun(v: heddle.Variant): heddle.Body C statements on one element, or stages of them
 ---@field locals? table<string, heddle.Type>|fun(v: heddle.Variant): table Variables that outlive a stage
 ---@field combine? "sum"|"min"|"max"|fun(v: heddle.Variant): string
@@ -63,6 +64,7 @@
 ---@field radius? integer|integer[]|fun(v: heddle.Variant): integer|integer[]
 ---@field neighbours? "box"|"star"|fun(v: heddle.Variant): string
 ---@field boundary? "clamp"|"wrap"|"zero"|"skip"|fun(v: heddle.Variant): string
+---@field along? integer|fun(v: heddle.Variant): integer The dimension that a row runs along; -1 by default
 ---@field source? string|fun(v: heddle.Variant): string A CUDA or HIP file, in place of a template
 ---@field entry? string|fun(v: heddle.Variant): string The kernel in `source`
 ---@field launch? heddle.Launch|fun(v: heddle.Variant): heddle.Launch

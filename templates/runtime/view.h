@@ -216,7 +216,8 @@ HD_ANYWHERE int hd_within(const hd_allowance *allowance, double bound, double go
 HD_ANYWHERE int hd_agrees(const hd_format *format, const hd_allowance *allowance, double bound,
                           hd_pattern got, hd_pattern expected, hd_pattern poison)
 {
-    const int exact = !format->exponent_bits && allowance->absolute == 0 && allowance->relative == 0;
+    const int exact =
+        !format->exponent_bits && allowance->absolute == 0 && allowance->relative == 0 && !(bound > 0);
     if (got == expected || allowance->bitwise || exact)
         return got == expected;
     if (format->exponent_bits && format->bytes > 1 && (got == poison || expected == poison))

@@ -110,7 +110,7 @@ static bool apply_bounds(const Checker *checker, const Buffer *bounds, Buffer *b
         buffer->allowance.bounds = (const void *)(bounds->mirror + layout.first * layout.format.bytes);
         buffer->allowance.bound_run = (buffer->plan->count + layout.count - 1) / layout.count;
         buffer->allowance.bound_bytes = layout.format.bytes;
-        tolerance->absolute = element_value(buffer->plan->type, 1);
+        tolerance->absolute = element_is_float(buffer->plan->type) ? element_value(buffer->plan->type, 1) : 0;
         tolerance->relative = element_epsilon(buffer->plan->type);
     } else if (!isnan(first)) {
         tolerance->absolute = first;
