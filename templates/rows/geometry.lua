@@ -31,7 +31,8 @@ local function new_buffer(g, job, variable, array, strides)
   for d, size in ipairs(g.sizes) do
     local repeats = strides[d][1] == 0 and size[1] > 1 or strides[d][2] == 0 and size[2] > 1
     if repeats and buffer.written and (d ~= g.along or not buffer.per_row) then
-      job.fail(array.argument, "%s, of shape %s, is written, so it must have the shape %s, or a size of 1 along the row",
+      job.fail(array.argument,
+        "%s, of shape %s, is written, so it must have the shape %s, or a size of 1 along the row",
         buffer.name, shapes.text(array.shape), shapes.text(g.shape))
     end
     buffer.shared_by_rows = buffer.shared_by_rows or repeats and d ~= g.along

@@ -13,7 +13,9 @@ end
 
 local function name_strides(k, g, buffer)
   buffer.steps = {}
-  for d, stride in ipairs(buffer.strides) do buffer.steps[d] = symbol(k, ("stride_%d_%s"):format(d, buffer.name), stride) end
+  for d, stride in ipairs(buffer.strides) do
+    buffer.steps[d] = symbol(k, ("stride_%d_%s"):format(d, buffer.name), stride)
+  end
   buffer.start = buffer.offset and symbol(k, "offset_" .. buffer.name, buffer.offset) or "0"
   buffer.along, buffer.across = buffer.steps[g.along], buffer.steps[g.fastest]
 end

@@ -4,7 +4,8 @@ local flow, front = import("body/flow"), import("body/front")
 local stages = {}
 
 local WHOLE_WORDS = import("body/syntax").set_of([[
-  i min max abs llabs int unsigned long short char bool true false __popc __popcll __clz __ffs hd_i32 hd_u32 hd_i64 hd_u64
+  i min max abs llabs int unsigned long short char bool true false __popc __popcll __clz __ffs
+  hd_i32 hd_u32 hd_i64 hd_u64
 ]])
 
 local analysed = setmetatable({}, { __mode = "k" })
@@ -14,7 +15,8 @@ local function type_of_word(job, totals, word)
   for _, constant in ipairs(job.constants) do
     if constant.name == word then return math.type(constant.value) == "float" and "f32" or "i64" end
   end
-  return totals[word] and totals[word].type or type(job.locals) == "table" and types[job.locals[word]] and job.locals[word]
+  local of_local = type(job.locals) == "table" and job.locals[word]
+  return totals[word] and totals[word].type or of_local and types[of_local] and of_local
     or word == "double" and "f64" or word == "i" and "i64" or WHOLE_WORDS[word] and "i32" or "f32"
 end
 

@@ -15,7 +15,7 @@ local function check_threads(v, g)
   if v.threads < v.block and not is_power_of_two(v.threads) and v.threads % device.warp ~= 0 then
     refuse("rows that share a block need a power of two of threads, or whole warps")
   end
-  if v.split > 1 and v.staging ~= "global" then refuse("split needs staging=global: nothing is held between kernels") end
+  if v.split > 1 and v.staging ~= "global" then refuse("split needs staging=global") end
   if v.cluster > device.max_cluster then refuse("%s has no clusters of %d blocks", device.arch, v.cluster) end
   if v.cluster > 1 and (v.waves > 0 or v.split > 1) then refuse("a cluster has no form for waves or split") end
   if v.cluster > 1 and not g.columns and (v.threads < v.block or v.block % device.warp ~= 0) then
@@ -146,7 +146,7 @@ return {
     parameter("threads", 32, { least = 1, about = "Threads of a block that share a row" }),
     parameter("block", 256, { least = 1, about = "Threads a block" }),
     parameter("cluster", 1, { least = 1, about = "Blocks of a cluster that share a row" }),
-    parameter("split", 1, { least = 1, most = 1 << 12, about = "Blocks that share a row, with a kernel for each pass" }),
+    parameter("split", 1, { least = 1, most = 1 << 12, about = "Blocks that share a row, with a kernel a pass" }),
     parameter("waves", 0, { least = 0, most = 1 << 20, about = "0: a block a tile; else a persistent grid" }),
     parameter("load", "default", { folder = "loads", about = "The cache path of loads" }),
     parameter("store", "default", { folder = "stores", about = "The cache path of stores" }),
