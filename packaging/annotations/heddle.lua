@@ -64,7 +64,6 @@
 ---@field radius? integer|integer[]|fun(v: heddle.Variant): integer|integer[]
 ---@field neighbours? "box"|"star"|fun(v: heddle.Variant): string
 ---@field boundary? "clamp"|"wrap"|"zero"|"skip"|fun(v: heddle.Variant): string
----@field along? integer|fun(v: heddle.Variant): integer The dimension that a row runs along; -1 by default
 ---@field source? string|fun(v: heddle.Variant): string A CUDA or HIP file, in place of a template
 ---@field entry? string|fun(v: heddle.Variant): string The kernel in `source`
 ---@field launch? heddle.Launch|fun(v: heddle.Variant): heddle.Launch

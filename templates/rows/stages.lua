@@ -1,5 +1,6 @@
 -- Reads a body with `across` stages: its totals, and the passes over a row that they need.
 local flow, front = import("body/flow"), import("body/front")
+local identity = import("totals/totals").identity
 
 local stages = {}
 
@@ -30,15 +31,6 @@ local function infer_type(job, totals, stage)
   return seen.u64 and "u64" or (stage.combine == "sum" or seen.i64 or seen.u32) and "i64" or "i32"
 end
 
--- The value that changes no total. Adding -0 is free, and adding 0 is not.
-local function identity(total)
-  local facts, least = types[total.type], total.combine == "min"
-  if total.combine == "sum" then return facts.float and "-0.0f" or "0" end
-  if facts.float then return ("hd_bits<hd_f32>(0x%s800000u)"):format(least and "7F" or "FF") end
-  if not facts.signed then return least and "~(hd_" .. total.type .. ")0" or "0" end
-  return (least and "%d" or "-%d - 1"):format(facts.highest)
-end
-
 local function new_total(job, totals, stage, number)
   if totals[stage.name] then job.fail(stage, "two across stages are named %s", stage.name) end
   if stage.name == "i" or stage.name:lower():find("^hd_") then
@@ -47,8 +39,10 @@ local function new_total(job, totals, stage, number)
   local facts = types[stage.type or infer_type(job, totals, stage)]
   local total = { name = stage.name, part = "hd_part_" .. stage.name, combine = stage.combine, stage = number }
   total.type = facts.bytes >= 4 and facts.name or facts.float and "f32" or "i32"
-  total.c_type, total.identity = "hd_" .. total.type, identity(total)
+  total.c_type = "hd_" .. total.type
   total.rounds = facts.float and stage.combine == "sum" -- so its value depends on the order
+  -- Adding -0 is free, and adding 0 is not.
+  total.identity = total.rounds and "-0.0f" or identity(total, stage.combine)
   return total
 end
 
