@@ -13,7 +13,7 @@ local variants = require("variants")
 
 local lower = {}
 
-local MAX_BUFFERS, MAX_PASSES, MAX_READ_ELEMENTS, ALWAYS_READ_ELEMENTS = 64, 4, 1 << 20, 16
+local MAX_BUFFERS, MAX_PASSES, MAX_READ_ELEMENTS, ALWAYS_READ_ELEMENTS = 64, 5, 1 << 20, 16
 
 local plan_fields = check.set_of({ "steps", "setup", "reference", "bytes", "passes", "samples", "link", "args" })
 

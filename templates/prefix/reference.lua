@@ -24,7 +24,7 @@ return function(values, job)
   local more = { scalar("chunk_size", "u64", chunk_size), parts }
   if values.BOUNDED then
     result.tolerance_from = work("hd_allowed", result.type == "f64" and "f64" or "f32", { length = v.n })
-    more[3], more[4] = result.tolerance_from, passes.add(plan, t, job, { result })
+    more[3], more[4] = result.tolerance_from, passes.add(plan, t, job, { result }, true)
     more[5] = scalar("depth", "f64", depth(v, result))
   end
   local args = table.move(more, 1, #more, #t.reference_args + 1, t.reference_args)

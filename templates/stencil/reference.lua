@@ -3,9 +3,17 @@ local front, new_sizes = import("body/front"), import("collectives/sizes")
 
 local BLOCK, POINTS, MOST_BLOCKS = 256, 4, 1 << 20
 
+-- Weights given as plain numbers are the same in every kernel, whatever their type.
+local function without_weights(code)
+  return (code:gsub("const%a* float [%w_]+ [^=;]*=([^;]*);", function(numbers)
+    return not (" " .. numbers):find("[^%w_.][%a_]") and "" or nil
+  end))
+end
+
 -- The rounding of the body's arithmetic, and that of narrow floats that are stored from one stage to the next.
 local function roundings(body)
-  local single, stored = mentions(body.code, "float") or body.code:find("[%d.]f ") or body.code:find("%af %("), 0
+  local code = without_weights(body.code)
+  local single, stored = mentions(code, "float") or code:find("[%d.]f ") or code:find("%af %("), 0
   for _, variable in ipairs(body.variables) do
     single = single or types[variable.type].float and variable.bytes < 8
     if variable.narrow and variable.form == "variable" and variable.first < variable.last then

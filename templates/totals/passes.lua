@@ -3,9 +3,11 @@
 -- Any order of additions is a right one, so on ordinary data the allowed error of a long float sum is wider than a
 -- block's part of it. Three more passes therefore use data whose sum is exact in any order: small whole numbers of
 -- either sign with two seeds, then ones, thinned with zeros until the type can count them.
+-- Half precision holds all those, so an f32 sum gets a last pass: a few elements with one bit too many for it.
 local passes = {}
 
-local BLOCK, CHUNK, ONES_PASS = 256, 16, 4
+local BLOCK, CHUNK, ONES_PASS, FINE_PASS = 256, 16, 4, 5
+local FINE, FINE_ELEMENTS = 1 + 2 ^ -11, 256 -- its square is exact in f32, fused or not
 
 -- Whether a fill's elements may depend on their place.
 local function is_ordered(fill)
@@ -43,7 +45,7 @@ end
 local function give_exact_fills(argument)
   local facts = types[argument.type]
   local small = facts.signed and signed(1, 3, true) or facts.highest == 1 and uniform(0, 1) or uniform(1, 3)
-  argument.fills = { [2] = small, [3] = small, [ONES_PASS] = 1 }
+  argument.fills = { [2] = small, [3] = small, [ONES_PASS] = 1, [FINE_PASS] = argument.float and FINE or 1 }
 end
 
 -- Gives the inputs their fills, and returns those that may be thinned, and a flag for each pass: whether its elements
@@ -52,7 +54,7 @@ local function choose_data(t, job)
   local code, steering = t.body.code, steering_names(t.body)
   local indexed = mentions(code, "i")
   local thinned, random = {}, work("hd_random", "u32", { length = 1, fill = indexed and 0 or 1 })
-  random.fills = { [ONES_PASS] = 0 }
+  random.fills = { [ONES_PASS] = 0, [FINE_PASS] = 0 }
   for _, buffer in ipairs(t.loads) do
     local argument = buffer.argument
     if is_ordered(argument.fill) then random.fills[1] = 0 end
@@ -72,16 +74,16 @@ local function choose_data(t, job)
   return thinned, random
 end
 
-local function thinning_steps(fraction_bits, v, thinned)
+local function thinning_steps(fraction_bits, v, thinned, fine)
   local period = cdiv(v.n, 2 << fraction_bits) | 1
-  if period == 1 or #thinned == 0 then return nil end
-  local wanted, steps = work("hd_thin", "u32", { length = 1, fill = 0 }), {}
-  wanted.fills = { [ONES_PASS] = 1 }
+  if not fine and period == 1 or #thinned == 0 then return nil end
+  local periods, steps = work("hd_period", "u64", { length = 1, fill = 1 }), {}
+  periods.fills = { [ONES_PASS] = period, [FINE_PASS] = cdiv(v.n, FINE_ELEMENTS) | 1 }
   for k, buffer in ipairs(thinned) do
     local key = ("%s %d %d"):format(buffer.c_type, buffer.offset, buffer.stride)
     steps[k] = launch(render("totals/thin.cu.in", { buffer = buffer }, { key = key }), "hd_runtime_setup_thin", {
       grid = math.min(cdiv(v.n, BLOCK * CHUNK), 1 << 16), block = BLOCK,
-      args = { buffer.argument, scalar("n", "u64", v.n), scalar("period", "u64", period), wanted },
+      args = { buffer.argument, scalar("n", "u64", v.n), periods },
     })
   end
   return steps
@@ -94,9 +96,16 @@ local function has_domain(code)
   return code:find("/") ~= nil
 end
 
+local function has_f32(list)
+  for _, item in ipairs(list) do
+    if (item.argument or item).type == "f32" then return true end
+  end
+  return false
+end
+
 -- Sets the plan's `passes` and `setup` for the float sums `results` over the tile `t`. Gives the buffer that says
--- whether a pass's elements are drawn independently.
-function passes.add(plan, t, job, results)
+-- whether a pass's elements are drawn independently. The first totals of a `running` sum show its precision anyway.
+function passes.add(plan, t, job, results, running)
   local thinned, random = choose_data(t, job)
   local fraction_bits, own_tolerance = math.maxinteger, job.tolerance
   for _, result in ipairs(results) do
@@ -105,7 +114,8 @@ function passes.add(plan, t, job, results)
   end
   -- A spec's own tolerance suits its own data; other data might leave the domain of a function or a divisor.
   if not own_tolerance or not has_domain(t.body.code) then
-    plan.passes, plan.setup = ONES_PASS, thinning_steps(fraction_bits, t.v, thinned)
+    local fine = has_f32(results) and has_f32(thinned) and not (running or own_tolerance or has_domain(t.body.code))
+    plan.passes, plan.setup = fine and FINE_PASS or ONES_PASS, thinning_steps(fraction_bits, t.v, thinned, fine)
   end
   return random
 end

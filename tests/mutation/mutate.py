@@ -52,12 +52,12 @@ class Verdict:
     details: str
 
 
-def families_of(kernels, each, random):
+def families_of(kernels, each, random, among=KINDS):
     """`each` mutants of every kernel, the kinds in turn, and the kernel with no fault somewhere among them."""
     numbers = iter(random.sample(range(1, 1 << 31), (each + 1) * len(kernels)))
     families = []
     for k, kernel in enumerate(kernels):
-        order = random.sample(KINDS, len(KINDS))
+        order = random.sample(among, len(among))
         kinds = ["right", *(order[turn % len(order)] for turn in range(min(each, kernel.most_mutants)))]
         random.shuffle(kinds)
         families.append(Family(f"{kernel.spec}_{k}", kernel, [f"{kind}_{next(numbers)}" for kind in kinds]))
@@ -116,9 +116,11 @@ class Batch:
 
     def narrowed(self, family, **more):
         kernel = family.kernel
-        shutil.copy(ROOT / f"specs/{kernel.spec}.lua", self.folder / f"shipped_{kernel.spec}.lua")
+        right = self.folder / f"right_{kernel.spec}.lua"
+        if not right.exists():
+            shutil.copy(ROOT / f"specs/{kernel.spec}.lua", right)
         options = {"values": kernel.values, "oracle": kernel.oracle, **more}
-        return f'return import("narrowed")(import("shipped_{kernel.spec}"), {lua(options)})'
+        return f'return import("narrowed")(import("{right.stem}"), {lua(options)})'
 
     def draw_variants(self):
         """Gives each template's family a variant that is not skipped, and checks that as shipped."""

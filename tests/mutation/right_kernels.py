@@ -14,7 +14,7 @@ THRESHOLDS = [3, 128, 255, 4096, 1 << 16, 1 << 20, 1 << 23, 1 << 24]
 @dataclass
 class RightKernel:
     template: str
-    spec: str  # a shipped one; for plain source, the form in blend.lua
+    spec: str  # a shipped one, or files/right_SPEC.lua; for plain source, the form in blend.lua
     oracle: str  # reference, expect or both
     values: dict = field(default_factory=dict)  # of its cases
     terms: int = 1  # how many floats a result adds up, in an order of its own
@@ -35,6 +35,7 @@ def of_templates():
         *typed("map", "triad", "both", ["f32", "f64", "f16", "bf16"], n=4099),
         *typed("map", "scale", "reference", ["f32", "f8e4m3", "f8e5m2", "i16"], n=255),
         *typed("map", "copy", "expect", ["u8", "bool", "i64"], n=4097),
+        RightKernel("map", "bias_gelu", "both"),
         RightKernel("map", "stride", "expect", {"n": 1031, "stride": 4, "access": "update"}),
         RightKernel("map", "offset", "reference", {"n": 1031, "offset": 3}),
         RightKernel("map", "scale", "expect", {"n": (1 << 20) + 4099, "type": "f32"}, most_mutants=8),
@@ -59,11 +60,13 @@ def of_templates():
         *typed("permute", "permute", "reference", ["bf16", "i64"], permutation="67x70_10"),
         *typed("stencil", "stencil", "reference", ["f32", "f16", "i32"], points=7, side=19),
         *typed("stencil", "stencil", "reference", ["f32", "f64"], points=25, side=13),
-        *typed("rows", "softmax", "both", ["bf16", "f32", "f16"], n=3000, length=301),
-        *typed("rows", "rmsnorm", "reference", ["f32", "f8e4m3"], n=9000, length=4097),
-        *typed("rows", "layernorm", "both", ["f32", "bf16"], n=3000, length=128),
-        *typed("rows", "column_sum", "reference", ["f32", "f64", "f16", "i32"], 250, n=9000, columns=36),
-        *typed("rows", "column_sum", "reference", ["f32"], 20011, n=60033, columns=3),
+        *typed("prefix", "prefix_sum", "both", ["f32", "f64", "bf16"], 5003, n=5003),
+        *typed("prefix", "prefix_sum", "expect", ["u32", "i8"], n=5003),
+        RightKernel("group", "histogram", "reference", {"n": 9001, "keys": "uniform"}),
+        RightKernel("group", "histogram", "expect", {"n": 9001, "bins": 8}),
+        *typed("group", "weights", "reference", ["f32", "f64", "f16"], 10000),
+        RightKernel("group", "join", "reference"),
+        RightKernel("group", "join", "expect"),
         RightKernel("banks", "banks", "reference"),
         RightKernel("banks", "banks", "expect", {"stride": 2, "padding": 0}),
         RightKernel("footprint", "footprint", "reference", {"footprint": 4112, "traffic": 70000}),

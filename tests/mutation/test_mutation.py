@@ -10,10 +10,10 @@ from conftest import ROOT
 from mutate import KINDS, Batch, failures, families_of, outcome_of
 
 
-def verdicts_of(heddle, backend, kernels, monkeypatch, change=None):
+def verdicts_of(heddle, backend, kernels, monkeypatch, change=None, among=KINDS):
     monkeypatch.setenv("HEDDLE_CACHE", heddle.env["HEDDLE_CACHE"])
     command = [str(heddle.program), "check", "--backend", backend]
-    batch = Batch(heddle.folder / "batch", command, families_of(kernels, len(KINDS), Random(0)))
+    batch = Batch(heddle.folder / "batch", command, families_of(kernels, len(KINDS), Random(0), among))
     if change:
         path = batch.folder / "blend.lua"
         path.write_text(path.read_text().replace("    macros = false,", f"    macros = false, {change},"))
@@ -39,6 +39,18 @@ def test_no_mutant_escapes_and_no_right_kernel_is_refused(heddle, backend, monke
     assert {one.template for one in caught} == {kernel.template for kernel in kernels}
     assert {one.type for one in caught} >= set(right_kernels.TYPES)
     assert {one.kind for one in caught} | {"barrier"} == set(KINDS)  # a GPU may get by without one
+
+
+@pytest.mark.slow
+def test_lost_precision_shows_where_the_template_sets_the_bound(heddle, backend, monkeypatch):
+    kernels = [
+        *right_kernels.typed("reduce", "sum", "reference", ["f32"], 20011, n=20011),
+        *right_kernels.typed("group", "weights", "reference", ["f32"], 20011, bins=1),
+        *right_kernels.typed("stencil", "stencil", "reference", ["f64"], points=25, side=5),
+    ]
+    verdicts = verdicts_of(heddle, backend, kernels, monkeypatch, among=["precision"])
+    assert failures(verdicts) == []
+    assert sum(one.outcome == "wrong" for one in verdicts) >= 6 * len(kernels)
 
 
 @pytest.mark.slow
