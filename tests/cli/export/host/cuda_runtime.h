@@ -13,6 +13,10 @@
 #define __device__
 #define __constant__
 
+// Only for the checker's short cut, which compares in full when its sum comes out wrong.
+#define __shared__ static
+inline void __syncthreads() {}
+
 struct dim3 {
     unsigned x, y, z;
     dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
