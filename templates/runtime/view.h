@@ -146,7 +146,7 @@ HD_ANYWHERE double hd_zipf(hd_pattern random, double count, double exponent)
     const double least = hd_zipf_area(1.5, exponent) - 1, most = hd_zipf_area(count + 0.5, exponent);
     HD_ROLLED for (int attempt = 0; attempt < 64; attempt++, random = hd_mix(random + 1))
     {
-        const double area = least + hd_share(random) * (most - least);
+        const double area = fma(hd_share(random), most - least, least);
         const double rank = floor(
             hd_exponential(exponent == 1 ? area : hd_logarithm(1 + (1 - exponent) * area) / (1 - exponent)) +
             0.5);
@@ -163,7 +163,7 @@ HD_ANYWHERE double hd_normal(hd_pattern random)
     HD_ROLLED for (int attempt = 0; attempt < 64; attempt++, random = hd_mix(random + 1))
     {
         const double x = 2 * hd_share(random) - 1, y = 2 * hd_share(hd_mix(random)) - 1,
-                     square = x * x + y * y;
+                     square = fma(x, x, y * y);
         if (square > 0 && square < 1)
             return x * sqrt(-2 * hd_logarithm(square) / square);
     }
@@ -177,13 +177,15 @@ HD_ANYWHERE hd_pattern hd_filled(const hd_format *format, const hd_fill *fill, h
     const int negate = fill->kind == HD_SIGNED && random & 1;
     const hd_pattern lo = (hd_pattern)fill->lo_integer, hi = (hd_pattern)fill->hi_integer, span = hi - lo + 1;
     hd_pattern integer = lo + (fill->kind == HD_IOTA ? index * hi : span ? hd_below(random, span) : random);
+    // Fused by hand, so that the host and every device round alike.
+    const double share = hd_share(random), between = fma(fill->lo, 1 - share, fill->hi * share);
     double real = fill->whole             ? (double)(long long)integer
-                  : fill->kind == HD_IOTA ? fill->lo + (double)index * fill->hi
+                  : fill->kind == HD_IOTA ? fma((double)index, fill->hi, fill->lo)
                   : fill->lo == fill->hi  ? fill->lo
-                                          : fill->lo * (1 - hd_share(random)) + fill->hi * hd_share(random);
+                                          : between;
     if (fill->kind >= HD_NORMAL) {
         real = fill->kind == HD_ZIPF ? hd_zipf(random, fill->lo, fill->hi)
-                                     : fill->lo + fill->hi * hd_normal(random);
+                                     : fma(fill->hi, hd_normal(random), fill->lo);
         real = fmin(fmax(real, fill->lowest), fill->highest);
         integer = (hd_pattern)(long long)floor(real + 0.5);
     }
