@@ -180,13 +180,17 @@ static int open_libraries(lua_State *lua)
     return 0;
 }
 
-Sandbox *sandbox_new(void)
+void sandbox_start_clock(void)
 {
     const struct sigaction action = {.sa_handler = tick, .sa_flags = SA_RESTART | SA_NODEFER};
     const struct timeval period = {.tv_usec = 1000000 / TICKS_A_SECOND};
     sigaction(SIGPROF, &action, NULL);
     setitimer(ITIMER_PROF, &(struct itimerval){period, period}, NULL);
+}
 
+Sandbox *sandbox_new(void)
+{
+    sandbox_start_clock();
     Sandbox *sandbox = memory_new(1, sizeof *sandbox);
     sandbox->lua = lua_newstate(allocate, sandbox);
     Error error;

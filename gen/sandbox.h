@@ -14,6 +14,9 @@ typedef struct Sandbox Sandbox;
 Sandbox *sandbox_new(void);
 void sandbox_free(Sandbox *sandbox);
 
+// For a forked process, which has its parent's sandboxes but not the timer of their limit.
+void sandbox_start_clock(void);
+
 // Calls `function` in protected mode with `data` as its one argument, a light userdata.
 bool sandbox_run(Sandbox *sandbox, lua_CFunction function, void *data, Error *error);
 

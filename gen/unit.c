@@ -60,6 +60,35 @@ static bool is_one_line(const char *text)
     return end && !end[1];
 }
 
+// The struct gives the flags and the lengths of the lists. Its strings follow, each with its NUL.
+void unit_pack(const Unit *unit, Text *bytes)
+{
+    char *const *texts[] = UNIT_TEXTS(unit);
+    const Strings *lists[] = UNIT_LISTS(unit);
+    text_add(bytes, unit, sizeof *unit);
+    for (size_t k = 0; k < COUNT_OF(texts); k++)
+        text_add(bytes, *texts[k], strlen(*texts[k]) + 1);
+    for (size_t k = 0; k < COUNT_OF(lists); k++)
+        for (size_t item = 0; item < lists[k]->count; item++)
+            text_add(bytes, lists[k]->items[item], strlen(lists[k]->items[item]) + 1);
+}
+
+size_t unit_unpack(const char *bytes, Unit *unit)
+{
+    char **texts[] = UNIT_TEXTS(unit);
+    Strings *lists[] = UNIT_LISTS(unit);
+    memcpy(unit, bytes, sizeof *unit);
+    const char *at = bytes + sizeof *unit;
+    for (size_t k = 0; k < COUNT_OF(texts); k++, at += strlen(at) + 1)
+        *texts[k] = string_copy(at);
+    for (size_t k = 0; k < COUNT_OF(lists); k++) {
+        const size_t count = lists[k]->count;
+        for (*lists[k] = (Strings){0}; lists[k]->count < count; at += strlen(at) + 1)
+            strings_add(lists[k], at);
+    }
+    return (size_t)(at - bytes);
+}
+
 char *unit_source(const Unit *unit)
 {
     Text source = {0};

@@ -17,6 +17,11 @@ Unit unit_decode(const json_t *json);
 Unit unit_copy(const Unit *unit);
 void unit_free(Unit *unit);
 
+// Appends the unit as bytes that only this executable need read; and reads one, giving how many bytes it
+// took.
+void unit_pack(const Unit *unit, Text *bytes);
+size_t unit_unpack(const char *bytes, Unit *unit);
+
 // The unit as one source file that compiles on its own. The caller frees it.
 char *unit_source(const Unit *unit);
 

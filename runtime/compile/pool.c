@@ -428,6 +428,11 @@ char *compile_pool_listing(CompilePool *pool, const Unit *unit, const char *emit
     return ask(pool, &request, error) ? text_take(&pool->answer.listing) : NULL;
 }
 
+size_t compile_pool_jobs(const CompilePool *pool)
+{
+    return workers_count(pool->workers);
+}
+
 CompileCounts compile_pool_counts(const CompilePool *pool)
 {
     return pool->table.counts;

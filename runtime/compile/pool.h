@@ -80,6 +80,7 @@ const Compiled *compile_pool_take(CompilePool *pool, void **tag);
 // Waits for one unit's listing ("ptx" or "asm"). The caller frees it.
 char *compile_pool_listing(CompilePool *pool, const Unit *unit, const char *emit, Error *error);
 
+size_t compile_pool_jobs(const CompilePool *pool); // how many workers it has
 CompileCounts compile_pool_counts(const CompilePool *pool);
 
 // The body of `heddle --worker compile`.

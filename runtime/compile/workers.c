@@ -91,6 +91,11 @@ static unsigned count_in(const Workers *workers, State state)
     return count;
 }
 
+unsigned workers_count(const Workers *workers)
+{
+    return workers->count;
+}
+
 unsigned workers_idle(const Workers *workers)
 {
     return count_in(workers, IDLE);

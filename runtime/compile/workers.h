@@ -25,6 +25,7 @@ void workers_free(Workers *workers, void (*free_task)(void *task));
 
 const CompilerInfo *workers_compiler(const Workers *workers); // NULL until a worker has loaded it
 
+unsigned workers_count(const Workers *workers);
 unsigned workers_idle(const Workers *workers);     // those that can take a request now
 unsigned workers_starting(const Workers *workers); // those that soon can
 

@@ -52,6 +52,30 @@ bool worker_start(Worker *worker, const char *role, Error *error)
     return error_set(error, ERROR_FAILED, "cannot start a %s worker: %s", role, strerror(failure));
 }
 
+bool worker_fork(Worker *worker, void (*body)(const void *context), const void *context)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    const pid_t pid = fork();
+    if (pid == 0) {
+        setpgid(0, 0);
+        dup2(ends[1], WORKER_CHANNEL);
+        closefrom(WORKER_CHANNEL + 1);
+        worker_enter();
+        body(context);
+        _exit(0);
+    }
+    close(ends[1]);
+    if (pid < 0) {
+        close(ends[0]);
+        return false;
+    }
+    setpgid(pid, pid); // whichever of the two runs first, worker_kill finds the group
+    *worker = (Worker){pid, ends[0]};
+    return true;
+}
+
 void worker_kill(const Worker *worker)
 {
     if (worker->pid)

@@ -16,6 +16,9 @@ typedef struct {
 
 bool worker_start(Worker *worker, const char *role, Error *error);
 
+// Starts a copy of this process that only runs `body`. It has none of this one's files open.
+bool worker_fork(Worker *worker, void (*body)(const void *context), const void *context);
+
 // Kills the worker's group without waiting. worker_stop must follow.
 void worker_kill(const Worker *worker);
 

@@ -87,12 +87,15 @@ Hash candidate_key(const Candidates *all, const Candidate *candidate)
     return key;
 }
 
-Candidate *candidate_new(Candidates *all, CandidateKind kind, const Point *point, Error *error)
+Candidate *candidate_new(Candidates *all, CandidateKind kind, const Point *point, Plan *plan, Error *error)
 {
     const double start_s = clock_now_s();
     Candidate *candidate = add(all, kind);
     candidate->point = *point;
-    if (!spec_lower(all->spec, point, &candidate->variant, error)) {
+    if (plan) {
+        spec_label(all->spec, point, &candidate->variant);
+        candidate->variant.plan = plan;
+    } else if (!spec_lower(all->spec, point, &candidate->variant, error)) {
         candidate_free(candidate);
         return NULL;
     }

@@ -47,8 +47,8 @@ typedef struct {
     double lower_s;
 } Candidates;
 
-// Lowers the point. If it has a plan, the candidate has its keys.
-Candidate *candidate_new(Candidates *all, CandidateKind kind, const Point *point, Error *error);
+// Takes the point's plan, or with NULL, lowers the point. If it has a plan, the candidate has its keys.
+Candidate *candidate_new(Candidates *all, CandidateKind kind, const Point *point, Plan *plan, Error *error);
 
 // One for the checker's own kernels.
 Candidate *candidate_for_tools(Candidates *all, bool emulated, Error *error);

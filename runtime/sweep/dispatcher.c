@@ -32,6 +32,15 @@ static bool transmit(const Dispatcher *dispatcher, size_t device, const Dispatch
                               data, error);
 }
 
+bool dispatcher_may_queue(const Candidate *candidate)
+{
+    enum { MOST_BUFFERS_AND_STEPS = 24 };
+    const Plan *plan = candidate->variant.plan;
+    return plan->buffer_count + plan->steps.count + plan->setup.count + plan->reference.count <=
+               MOST_BUFFERS_AND_STEPS &&
+           !plan->read_count;
+}
+
 bool dispatcher_send(Dispatcher *dispatcher, size_t device, Dispatched trial, Error *error)
 {
     DeviceQueue *queue = &dispatcher->devices[device];

@@ -41,6 +41,9 @@ typedef struct {
     DeviceQueue devices[SWEEP_MAX_DEVICES];
 } Dispatcher;
 
+// Whether its trials may queue. Long requests and replies could fill the channel both ways at once.
+bool dispatcher_may_queue(const Candidate *candidate);
+
 bool dispatcher_send(Dispatcher *dispatcher, size_t device, Dispatched trial, Error *error);
 
 // Fills an entry for each device with what to wait on.

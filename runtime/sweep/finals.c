@@ -22,7 +22,7 @@ static bool prepare(Finals *finals, size_t place, size_t entrant)
 {
     const SweepParts *parts = finals->parts;
     Candidate *candidate = candidate_new(parts->candidates, CANDIDATE_SUPPORT,
-                                         &finals->state->passed[entrant].point, parts->error);
+                                         &finals->state->passed[entrant].point, NULL, parts->error);
     finals->candidates[place] = candidate;
     if (candidate && candidate->variant.plan)
         candidate_submit(parts->candidates, candidate);
@@ -46,7 +46,8 @@ static bool can_run(const Finals *finals, const Candidate *candidate)
 
 static bool send(Finals *finals, size_t place, TrialSettings settings)
 {
-    finals->on_trial = true;
+    const bool may_queue = finals->stage == FINALS_ROUNDS && dispatcher_may_queue(finals->candidates[place]);
+    finals->waiting = ++finals->on_trial == DISPATCHER_DEPTH || !may_queue;
     return dispatcher_send(finals->parts->dispatcher, 0,
                            (Dispatched){.candidate = finals->candidates[place], .settings = settings},
                            finals->parts->error);
@@ -124,6 +125,9 @@ static bool advance_rounds(Finals *finals)
 {
     Rounds *rounds = &finals->rounds;
     const RoundsMove move = rounds_next(rounds, clock_now_s());
+    finals->waiting = move == ROUNDS_WAIT;
+    if (finals->waiting)
+        return true;
     if (move != ROUNDS_TURN) {
         release_candidates(finals);
         finals->stage = move == ROUNDS_OVER ? FINALS_OVER : FINALS_ROUNDS;
@@ -146,7 +150,7 @@ static bool advance_rounds(Finals *finals)
 bool finals_advance(Finals *finals)
 {
     bool ok = true;
-    while (ok && finals->stage != FINALS_OVER && !finals->on_trial) {
+    while (ok && finals->stage != FINALS_OVER && !finals->waiting) {
         const bool any_to_run = finals->candidates[0] != NULL;
         if (any_to_run && !all_compiled(finals)) {
             compile_pool_flush(finals->parts->candidates->pool);
@@ -163,10 +167,14 @@ bool finals_take(Finals *finals, const Returned *returned)
     const TrialReply *reply = &returned->reply;
     const Plan *plan = returned->sent.candidate->variant.plan;
     Rounds *rounds = &finals->rounds;
-    const size_t entrant = finals->stage == FINALS_ROUNDS ? rounds->field[rounds->place] : finals->cursor;
+    size_t place = 0;
+    while (finals->candidates[place] != returned->sent.candidate)
+        place++;
+    const size_t entrant = finals->stage == FINALS_ROUNDS ? rounds->field[place] : finals->cursor;
     Result *result = finals->state->entrants[entrant].result;
     Passed *passed = &finals->state->passed[entrant];
-    finals->on_trial = false;
+    finals->on_trial--;
+    finals->waiting = false;
     if (!reply_passed(reply))
         outcome_set(parts->settings, plan, reply, NULL,
                     result); // it was right once, and is not to be trusted
@@ -178,10 +186,10 @@ bool finals_take(Finals *finals, const Returned *returned)
         return recorder_update(parts->recorder, result, parts->error);
     }
     if (!reply_passed(reply)) {
-        rounds_withdraw(rounds, rounds->place);
+        rounds_withdraw(rounds, place);
         return true;
     }
-    rounds_take_samples(rounds, returned->samples_us, reply->sample_count);
+    rounds_take_samples(rounds, place, returned->samples_us, reply->sample_count);
     outcome_flag_time(parts->settings, plan, reply, result);
     passed->readings = passed->readings ? passed->readings : json_incref(returned->readings);
     return true;

@@ -12,7 +12,8 @@ typedef struct {
     CaseState *state;
     FinalsStage stage;
     Candidate *candidates[ROUNDS_FIELD]; // the field's; the first is also the one to check again
-    bool on_trial;
+    size_t on_trial;
+    bool waiting; // for one of those
 
     size_t data, cursor, checks_left; // of the cross-check
 

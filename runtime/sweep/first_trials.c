@@ -4,7 +4,7 @@
 #include "runtime/sweep/outcome.h"
 #include "runtime/sweep/statistics.h"
 
-enum { FIRST_SAMPLES = 3, MOST_STEPS_TO_QUEUE = 16 };
+enum { FIRST_SAMPLES = 3 };
 
 bool first_trials_foregone(const SweepParts *parts, CaseState *state, Candidate *candidate)
 {
@@ -31,13 +31,13 @@ static unsigned samples_for(const SweepSettings *settings, const Plan *plan)
 }
 
 // A trial queues behind others only where that cannot hurt: several devices would be loaded unevenly, --time
-// would be overrun, data that fails would be tried again, and long requests could fill the channel.
+// would be overrun, and data that fails would be tried again.
 static bool has_room(const SweepParts *parts, CaseState *state, size_t device, const Candidate *candidate)
 {
     const size_t queued = parts->dispatcher->devices[device].count, data = case_state_data(state, candidate);
     return !queued ||
            (queued < DISPATCHER_DEPTH && parts->settings->client_count == 1 && parts->settings->time_s <= 0 &&
-            state->data[data].made && candidate->variant.plan->steps.count <= MOST_STEPS_TO_QUEUE);
+            state->data[data].made && dispatcher_may_queue(candidate));
 }
 
 static bool send_one(const SweepParts *parts, CaseState *state, size_t device, Candidate *candidate,

@@ -127,6 +127,8 @@ RoundsMove rounds_next(Rounds *rounds, double now_s)
     if (rounds->round == 0 && rounds->turns_taken == 0)
         rounds->field_end_s = now_s + rounds->field_budget_s;
     while (rounds->field_count && !next_turn(rounds)) {
+        if (rounds->turns_open)
+            return ROUNDS_WAIT;
         rounds->turns_taken = 0;
         if (++rounds->round < LEAST_ROUNDS ||
             (retire_the_decided(rounds) && now_s <= rounds->field_end_s && rounds->round < MOST_ROUNDS))
@@ -135,12 +137,14 @@ RoundsMove rounds_next(Rounds *rounds, double now_s)
             result_at(rounds, k)->flags |= rounds->racing[k] ? FLAG_NOISY : 0;
         rounds->field_count = 0;
     }
+    rounds->turns_open += rounds->field_count > 0;
     return rounds->field_count ? ROUNDS_TURN : next_field(rounds, now_s);
 }
 
-void rounds_take_samples(Rounds *rounds, const float *samples_us, size_t count)
+void rounds_take_samples(Rounds *rounds, size_t place, const float *samples_us, size_t count)
 {
-    Result *result = result_at(rounds, rounds->place);
+    Result *result = result_at(rounds, place);
+    rounds->turns_open--;
     result->sample_count = rounds->round ? result->sample_count : 0;
     statistics_add(result, samples_us, count);
 }
@@ -148,4 +152,5 @@ void rounds_take_samples(Rounds *rounds, const float *samples_us, size_t count)
 void rounds_withdraw(Rounds *rounds, size_t place)
 {
     rounds->racing[place] = false;
+    rounds->turns_open--;
 }

@@ -18,7 +18,8 @@ typedef struct {
 
 typedef enum {
     ROUNDS_GATHER, // get the entrants in `field` ready; the last field's are done with
-    ROUNDS_TURN,   // sample `field[place]`, then call rounds_take_samples or rounds_withdraw
+    ROUNDS_TURN,   // sample `field[place]`; in time, call rounds_take_samples or rounds_withdraw
+    ROUNDS_WAIT,   // until the turns of this round are over
     ROUNDS_OVER,
 } RoundsMove;
 
@@ -36,6 +37,7 @@ typedef struct {
 
     unsigned round;
     size_t turns_taken; // in this round
+    size_t turns_open;
     size_t place;
 } Rounds;
 
@@ -44,8 +46,6 @@ Rounds rounds_start(Entrant *entrants, size_t count, double case_s, double now_s
 
 RoundsMove rounds_next(Rounds *rounds, double now_s);
 
-// A contender's first turn replaces the samples that it came with.
-void rounds_take_samples(Rounds *rounds, const float *samples_us, size_t count);
-
-// Gives `field[place]` no more turns.
-void rounds_withdraw(Rounds *rounds, size_t place);
+// Each ends a turn. A contender's first replaces the samples that it came with.
+void rounds_take_samples(Rounds *rounds, size_t place, const float *samples_us, size_t count);
+void rounds_withdraw(Rounds *rounds, size_t place); // it gets no more

@@ -26,7 +26,7 @@ void standards_seed(Standards *standards, Candidates *all, const Point *one_case
     bool found = true;
     for (int lowered = 0; lowered < MOST_LOWERED && !standards->questions.count && found; lowered++) {
         found = space_walk_next(walk, &point, &found, &ignored) && found;
-        Candidate *candidate = found ? candidate_new(all, CANDIDATE_SUPPORT, &point, &ignored) : NULL;
+        Candidate *candidate = found ? candidate_new(all, CANDIDATE_SUPPORT, &point, NULL, &ignored) : NULL;
         if (candidate && candidate->variant.plan)
             standards_offer(standards, candidate);
         found = candidate != NULL;
@@ -73,7 +73,7 @@ bool standards_find(Standards *standards, Candidates *all, const Candidate *cand
                                             : memcmp(&standard->point, &candidate->point, sizeof(Point)) == 0)
         return true;
     if (!standard->candidate) {
-        standard->candidate = candidate_new(all, CANDIDATE_SUPPORT, &standard->point, error);
+        standard->candidate = candidate_new(all, CANDIDATE_SUPPORT, &standard->point, NULL, error);
         if (!standard->candidate)
             return false;
         standards->all_made = memory_grow(standards->all_made, standards->made_count, sizeof(Candidate *));

@@ -9,6 +9,7 @@
 #include "runtime/sweep/early_stop.h"
 #include "runtime/sweep/finals.h"
 #include "runtime/sweep/first_trials.h"
+#include "runtime/sweep/lowerers.h"
 #include "runtime/sweep/proposer.h"
 #include "runtime/sweep/variant_result.h"
 
@@ -25,6 +26,7 @@ typedef struct {
     Dispatcher dispatcher;
     Recorder recorder;
     Proposer proposer;
+    Lowerers lowerers;
     Artifacts artifacts;
     EarlyStop early_stop;
     Finals finals; // of the first case, if its `state` is set
@@ -118,20 +120,18 @@ static bool prepare_for_device(Sweep *sweep, CaseState *state, Candidate *candid
     return true;
 }
 
-// With no `state`, the point is a spot check.
-static bool start(Sweep *sweep, CaseState *state, const Point *point)
+// With no owner, the point is a spot check.
+static bool start(Sweep *sweep, const Lowering *lowering)
 {
-    Candidate *candidate = candidate_new(
-        &sweep->candidates, state ? CANDIDATE_FIRST_TRIAL : CANDIDATE_SPOT_CHECK, point, sweep->parts.error);
+    CaseState *state = lowering->owner;
+    Candidate *candidate =
+        candidate_new(&sweep->candidates, state ? CANDIDATE_FIRST_TRIAL : CANDIDATE_SPOT_CHECK,
+                      &lowering->point, lowering->plan, sweep->parts.error);
     if (!candidate)
         return false;
     sweep->progressed = true;
     candidate->owner = state;
     bool answered = !candidate->variant.plan;
-    if (state) {
-        state->open++;
-        sweep->open++;
-    }
     if (state && !answered &&
         !(is_build(sweep) ? artifacts_write_sources(&sweep->artifacts, candidate, sweep->parts.error)
                           : prepare_for_device(sweep, state, candidate, &answered)))
@@ -144,28 +144,42 @@ static bool start(Sweep *sweep, CaseState *state, const Point *point)
     return candidate->units_pending || take_compiled(sweep, candidate); // a plan of copies alone has no unit
 }
 
+static SearchStep propose(Sweep *sweep)
+{
+    Point point;
+    if (sweep->open >= sweep->most_open || sweep->early_stop.pending)
+        return SEARCH_WAIT;
+    const SearchStep step = proposer_next(&sweep->proposer, &sweep->candidates, &point, sweep->parts.error);
+    if (step == SEARCH_POINT) {
+        sweep->proposer.feeding->open++;
+        sweep->open++;
+        lowerers_submit(&sweep->lowerers, &point, sweep->proposer.feeding);
+    }
+    return step;
+}
+
 // Starts only a few, since a device may be waiting for its next. A part-filled batch waits for more units
 // only while the devices have other work.
 static bool feed(Sweep *sweep)
 {
     EarlyStop *stop = &sweep->early_stop;
     while (stop->started < stop->spot_check_count)
-        if (!start(sweep, NULL, &stop->spot_checks[stop->started++]))
+        if (!start(sweep, &(Lowering){.point = stop->spot_checks[stop->started++]}))
             return false;
-    SearchStep step = SEARCH_WAIT;
-    int started = 0;
-    for (Point point;
-         started < STARTED_A_TURN && sweep->open < sweep->most_open && !stop->pending && !is_stopped(sweep);
-         started++) {
-        step = proposer_next(&sweep->proposer, &sweep->candidates, &point, sweep->parts.error);
-        if (step != SEARCH_POINT)
+    SearchStep step = SEARCH_POINT;
+    Lowering lowering;
+    for (int started = 0; started < STARTED_A_TURN && !is_stopped(sweep); started++) {
+        while (step == SEARCH_POINT && lowerers_have_room(&sweep->lowerers))
+            step = propose(sweep);
+        if (step == SEARCH_FAILED || !lowerers_take(&sweep->lowerers, &lowering))
             break;
-        if (!start(sweep, sweep->proposer.feeding, &point))
+        if (!start(sweep, &lowering))
             return false;
     }
     const CaseState *first = STAILQ_FIRST(&sweep->proposer.cases);
     const bool devices_are_fed = sweep->open >= sweep->most_open && first && !STAILQ_EMPTY(&first->ready);
-    if (is_build(sweep) ? step == SEARCH_DONE : started < STARTED_A_TURN && !devices_are_fed)
+    if (!sweep->lowerers.count &&
+        (is_build(sweep) ? step == SEARCH_DONE : step != SEARCH_POINT && !devices_are_fed))
         compile_pool_flush(sweep->candidates.pool);
     return step != SEARCH_FAILED;
 }
@@ -248,9 +262,11 @@ static void wait_for_news(Sweep *sweep)
 {
     const double start_s = clock_now_s();
     const size_t devices = sweep->parts.settings->client_count;
-    struct pollfd watched[SWEEP_MAX_DEVICES + COMPILE_MAX_JOBS];
+    struct pollfd watched[SWEEP_MAX_DEVICES + 1 + COMPILE_MAX_JOBS];
     dispatcher_watch(&sweep->dispatcher, watched);
-    poll(watched, devices + compile_pool_watch(sweep->candidates.pool, watched + devices), IDLE_WAIT_MS);
+    watched[devices] = lowerers_watch(&sweep->lowerers);
+    poll(watched, devices + 1 + compile_pool_watch(sweep->candidates.pool, watched + devices + 1),
+         IDLE_WAIT_MS);
     sweep->wait_s += clock_now_s() - start_s;
     sweep->compile_wait_s += devices && !sweep->dispatcher.devices[0].count ? clock_now_s() - start_s : 0;
 }
@@ -275,6 +291,7 @@ static bool begin(Sweep *sweep, const SweepSettings *settings, Run *run, Error *
     sweep->candidates = (Candidates){.spec = settings->spec, .pool = settings->pool};
     proposer_start(&sweep->proposer, settings);
     sweep->recorder = recorder_start(settings, run, sweep->proposer.search);
+    lowerers_start(&sweep->lowerers, settings, run->valid);
     sweep->dispatcher.settings = settings;
     sweep->dispatcher.expectation = (Expectation){settings->spec, sweep->proposer.cases_left, 0};
     sweep->artifacts = (Artifacts){.backend = settings->backend, .out = settings->out, .run = run};
@@ -325,6 +342,7 @@ bool sweep_run(const SweepSettings *settings, Run *run, Error *error)
     ok = ok && (!sweep->finals.state || end_finals(sweep));
     run->complete = ok && !is_stopped(sweep);
     summarize(sweep, before);
+    lowerers_stop(&sweep->lowerers);
     dispatcher_close(&sweep->dispatcher);
     proposer_free(&sweep->proposer);
     candidates_free(&sweep->candidates);

@@ -131,6 +131,10 @@ static bool find_cautions(Trial *trial)
 {
     const Checker *checker = &trial->context->checker;
     KeptDataset *data = trial->data;
+    if (data->check_tested && data->dataset.checked_by && !trial->standard.plan) {
+        trial->reply.weak_check = data->weak_check;
+        return true;
+    }
     checker->enter(PHASE_VERIFY);
     if (!data->check_tested && !caution_weak_check(checker, &data->dataset, &data->weak_check, &trial->error))
         return false;

@@ -170,29 +170,44 @@ HD_ANYWHERE double hd_normal(hd_pattern random)
     return 0;
 }
 
-// Counter-based: an element depends on its index and the seed alone.
-HD_ANYWHERE hd_pattern hd_filled(const hd_format *format, const hd_fill *fill, hd_pattern index)
+// Fills are counter-based: an element depends on its index and the seed alone. Their arithmetic is fused by
+// hand, so that the host and every device round alike.
+HD_ANYWHERE hd_pattern hd_random_at(const hd_fill *fill, hd_pattern index)
 {
-    const hd_pattern random = hd_mix(fill->seed + index * 0x9E3779B97F4A7C15ull);
+    return hd_mix(fill->seed + index * 0x9E3779B97F4A7C15ull);
+}
+
+// For the kinds below HD_NORMAL.
+HD_ANYWHERE hd_pattern hd_spread(const hd_format *format, const hd_fill *fill, hd_pattern index)
+{
+    const hd_pattern random = hd_random_at(fill, index);
     const int negate = fill->kind == HD_SIGNED && random & 1;
     const hd_pattern lo = (hd_pattern)fill->lo_integer, hi = (hd_pattern)fill->hi_integer, span = hi - lo + 1;
-    hd_pattern integer = lo + (fill->kind == HD_IOTA ? index * hi : span ? hd_below(random, span) : random);
-    // Fused by hand, so that the host and every device round alike.
-    const double share = hd_share(random), between = fma(fill->lo, 1 - share, fill->hi * share);
-    double real = fill->whole             ? (double)(long long)integer
-                  : fill->kind == HD_IOTA ? fma((double)index, fill->hi, fill->lo)
-                  : fill->lo == fill->hi  ? fill->lo
-                                          : between;
-    if (fill->kind >= HD_NORMAL) {
-        real = fill->kind == HD_ZIPF ? hd_zipf(random, fill->lo, fill->hi)
-                                     : fma(fill->hi, hd_normal(random), fill->lo);
-        real = fmin(fmax(real, fill->lowest), fill->highest);
-        integer = (hd_pattern)(long long)floor(real + 0.5);
-    }
+    const hd_pattern integer = lo + (fill->kind == HD_IOTA ? index * hi : span ? hd_below(random, span) : random);
     if (!format->exponent_bits)
         return (negate ? -integer : integer) & hd_format_mask(format);
+    const double share = hd_share(random), between = fma(fill->lo, 1 - share, fill->hi * share);
+    const double real = fill->whole             ? (double)(long long)integer
+                        : fill->kind == HD_IOTA ? fma((double)index, fill->hi, fill->lo)
+                        : fill->lo == fill->hi  ? fill->lo
+                                                : between;
     const int below_bound = fill->kind == HD_UNIFORM && fill->lo != fill->hi;
     return hd_float_bits(format, negate ? -real : real, below_bound ? HD_TOWARD_ZERO : HD_NEAREST);
+}
+
+// For the others.
+HD_ANYWHERE hd_pattern hd_drawn(const hd_format *format, const hd_fill *fill, hd_pattern index)
+{
+    const hd_pattern random = hd_random_at(fill, index);
+    const double drawn = fill->kind == HD_ZIPF ? hd_zipf(random, fill->lo, fill->hi) : fma(fill->hi, hd_normal(random), fill->lo);
+    const double real = fmin(fmax(drawn, fill->lowest), fill->highest);
+    return format->exponent_bits ? hd_float_bits(format, real, HD_NEAREST)
+                                 : (hd_pattern)(long long)floor(real + 0.5) & hd_format_mask(format);
+}
+
+HD_ANYWHERE hd_pattern hd_filled(const hd_format *format, const hd_fill *fill, hd_pattern index)
+{
+    return fill->kind < HD_NORMAL ? hd_spread(format, fill, index) : hd_drawn(format, fill, index);
 }
 
 // When an element agrees with the expected one.

@@ -1,9 +1,11 @@
-"""Budgets and shards on Lua specs, through `gen`, which compiles nothing."""
+"""Budgets, shards and lowering in large spaces of Lua specs."""
 
 import itertools
 from pathlib import Path
 
 import pytest
+
+from own_kernels import twice
 
 SPARSE = Path(__file__).parent.parent / "bench/spaces/sparse.lua"
 SPEC = """
@@ -52,3 +54,25 @@ def test_a_sparse_space_is_estimated_and_sampled(heddle):
     assert run["estimated"] and run["total"] == 10**12 and 0.97e11 < run["valid"] < 1.03e11
     variants = heddle.variants("gen", SPARSE, "--budget", 50, "--search", "random")
     assert len({variant["id"] for variant in variants}) == 50
+
+
+def test_lowering_on_other_cores_gives_the_same_results_and_records_late_files(heddle):
+    heddle.write("late.lua", "return 2\n")
+    spec = twice(
+        heddle,
+        axes='{ axis("MODE", { 0 }), axis("A", range(1, 300)) }',
+        macros="false",
+        defines='function(v) if v.A % 50 == 7 then skip("odd") end return { MODE = v.A > 200 and import("late") or 0 } end',
+    )
+
+    def results(jobs):
+        (run,) = heddle.json("run", spec, "--backend", "emu", "--jobs", jobs, "--out", f"out{jobs}", status=1)["runs"]
+        assert all((heddle.folder / f"out{jobs}" / v["source"]).exists() for v in run["variants"] if "source" in v)
+        return run["variants"], run.get("fingerprint") or run["provenance"]["fingerprint"]
+
+    variants, files = results(8)
+    assert (variants, files) == results(1)
+    assert [variant["status"] for variant in variants].count("ok") == 196
+    assert any("late" in name for name in files)
+    spec.write_text(spec.read_text().replace('skip("odd")', 'assert(v.A < 100, "boom")'))
+    assert "boom" in heddle("run", spec, "--backend", "emu", "--jobs", 8, status=2).stderr

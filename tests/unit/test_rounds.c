@@ -42,7 +42,7 @@ static void take_turn(Race *race, Rounds *rounds, Random *random)
     if (++race->turns[entrant] == 2 && entrant == race->failing)
         rounds_withdraw(rounds, rounds->place);
     else
-        rounds_take_samples(rounds, samples, COUNT_OF(samples));
+        rounds_take_samples(rounds, rounds->place, samples, COUNT_OF(samples));
 }
 
 static void hold(Race *race, double case_s)
@@ -175,6 +175,22 @@ static void only_those_that_could_win_contend(void **state)
     assert_memory_equal(race->turns, expected, sizeof expected);
 }
 
+static void a_round_ends_only_once_all_its_turns_are_in(void **state)
+{
+    Race *race = *state;
+    enter(race, 100, 100);
+    enter(race, 100, 100);
+    const float samples[] = {99, 100, 101};
+    Rounds rounds = rounds_start(race->entrants, race->count, 1, 0);
+    const RoundsMove moves[] = {ROUNDS_GATHER, ROUNDS_TURN, ROUNDS_TURN, ROUNDS_WAIT};
+    for (size_t k = 0; k < COUNT_OF(moves); k++)
+        assert_int_equal(rounds_next(&rounds, 0), moves[k]);
+    rounds_take_samples(&rounds, 0, samples, COUNT_OF(samples));
+    assert_int_equal(rounds_next(&rounds, 0), ROUNDS_WAIT);
+    rounds_take_samples(&rounds, 1, samples, COUNT_OF(samples));
+    assert_int_equal(rounds_next(&rounds, 0), ROUNDS_TURN);
+}
+
 int main(void)
 {
 #define RACE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -188,6 +204,7 @@ int main(void)
         RACE(all_that_tie_get_rounds_a_field_at_a_time),
         RACE(one_that_is_withdrawn_gets_no_more_turns),
         RACE(only_those_that_could_win_contend),
+        RACE(a_round_ends_only_once_all_its_turns_are_in),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

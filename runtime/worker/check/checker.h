@@ -22,7 +22,7 @@ typedef uint64_t Address;
 // CHECKER_FILES lists. There are several so that they compile side by side.
 #define CHECKER_FILES                                                                                        \
     "runtime/fill.cu.in", "runtime/find.cu.in", "runtime/verify.cu.in", "runtime/inspect.cu.in",             \
-        "runtime/prepare.cu.in"
+        "runtime/prepare.cu.in", "runtime/draw.cu.in"
 #define CHECKER_TOOLS(X)                                                                                     \
     X(TOOL_FILL, 0, hd_runtime_fill)                                                                         \
     X(TOOL_FIND, 1, hd_runtime_find)                                                                         \
@@ -34,7 +34,8 @@ typedef uint64_t Address;
     X(TOOL_SCATTER, 4, hd_runtime_scatter)                                                                   \
     X(TOOL_UNPACK, 4, hd_runtime_unpack)                                                                     \
     X(TOOL_GATHER, 4, hd_runtime_gather)                                                                     \
-    X(TOOL_EVICT, 4, hd_runtime_evict)
+    X(TOOL_EVICT, 4, hd_runtime_evict)                                                                       \
+    X(TOOL_DRAW, 5, hd_runtime_draw)
 
 #define TOOL_ENUMERATOR(tool, file, entry) tool,
 typedef enum { CHECKER_TOOLS(TOOL_ENUMERATOR) TOOL_COUNT } Tool;

@@ -106,18 +106,23 @@ static bool blocks_host(const Judge *judge)
     return blocks;
 }
 
-// Verifying has been through the cache, so a hot sample needs a run before it. What the host does for a
-// blocking step is part of its time, and must not hide behind the work before it.
-static bool queue_sample(const Judge *judge, const Sampling *sampling, unsigned slot, Error *error)
+// Verifying has been through the cache, so a hot sample needs a run before it.
+static bool prepare_sample(const Judge *judge, const Sampling *sampling, Error *error)
 {
-    const Checker *checker = judge->checker;
     const Operation *operation = judge->operation;
     const bool warms = sampling->hot && judge->expected_us < LONGEST_WAIT_US;
     return (!warms || (reset_all(judge, error) && operation->issue(operation->context, error))) &&
            reset_all(judge, error) &&
-           (sampling->hot || !sampling->samples_us || tool_evict(checker, error)) &&
-           (!blocks_host(judge) || checker->synchronize(error)) && checker->record(2 * slot, 0, error) &&
-           operation->issue(operation->context, error) && checker->record(2 * slot + 1, 0, error);
+           (sampling->hot || !sampling->samples_us || tool_evict(judge->checker, error));
+}
+
+// What the host does for a blocking step is part of its time, and must not hide behind the work before it.
+static bool queue_sample(const Judge *judge, unsigned slot, Error *error)
+{
+    const Checker *checker = judge->checker;
+    return (!blocks_host(judge) || checker->synchronize(error)) && checker->record(2 * slot, 0, error) &&
+           judge->operation->issue(judge->operation->context, error) &&
+           checker->record(2 * slot + 1, 0, error);
 }
 
 static size_t commands_a_sample(const Judge *judge, const Sampling *sampling)
@@ -145,9 +150,13 @@ static bool take_batch(Judge *judge, const Sampling *sampling, unsigned first, u
     const Scope all_answers = {true, true, true};
     bool closed = false;
     checker->enter(PHASE_RUN);
-    bool ok = verify_begin(checker, &judge->buffers, error) && close_gate(judge, sampling, &closed, error);
+    // The device can evict for the first cold sample while the host queues the rest.
+    const unsigned early = !sampling->hot;
+    bool ok = verify_begin(checker, &judge->buffers, error) &&
+              (!early || prepare_sample(judge, sampling, error)) &&
+              close_gate(judge, sampling, &closed, error);
     for (unsigned slot = 0; ok && slot < count; slot++)
-        ok = queue_sample(judge, sampling, slot, error) &&
+        ok = (slot < early || prepare_sample(judge, sampling, error)) && queue_sample(judge, slot, error) &&
              (!verifies || verify_queue(checker, &judge->buffers, all_answers, slot + 1, error));
     if (closed)
         checker->open_gate();

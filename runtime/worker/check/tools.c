@@ -88,7 +88,8 @@ bool tool_fill(const Checker *checker, const Buffer *buffer, Address memory, con
         return true;
     how = fill_for_kernel(fill, buffer->plan->type);
     return fill->kind == FILL_FILE ? fill_from_file(checker, view, fill, error)
-                                   : launch_tool(checker, TOOL_FILL, view.count, arguments, error);
+                                   : launch_tool(checker, how.kind < HD_NORMAL ? TOOL_FILL : TOOL_DRAW,
+                                                 view.count, arguments, error);
 }
 
 static bool gather(const Checker *checker, hd_view view, uint64_t *positions_then_bits, size_t count,
