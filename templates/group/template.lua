@@ -74,18 +74,18 @@ local function steps_of(values)
     finish[#finish + 1] = not output.direct and output.argument or nil
   end
   table.move(own, 1, #own, #t.args + 1, t.args)
+  if v.finish == "fused" then table.insert(t.args, temporary("hd_started", "u64", { length = 1 })) end
   local shared = bins.settle(values)
   local unit = render("group.cu.in", values)
   local function step(suffix, args)
     local grid = cdiv(values.groups, SMALL_BLOCK)
     return launch(unit, values.ENTRY .. suffix, { grid = grid, block = SMALL_BLOCK, args = args })
   end
-  return {
-    step("_start", own),
-    launch(unit, values.ENTRY,
-      { grid = t.count * v.slices, block = v.block, waves = v.waves, shared = shared, args = t.args }),
-    finish[1] and step("_finish", table.move(own, 1, #own, #finish + 1, finish)),
-  }
+  local steps = { v.finish == "atomic" and step("_start", own) or nil }
+  table.insert(steps, launch(unit, values.ENTRY,
+    { grid = t.count * v.slices, block = v.block, waves = v.waves, shared = shared, args = t.args }))
+  if finish[1] then table.insert(steps, step("_finish", table.move(own, 1, #own, #finish + 1, finish))) end
+  return steps
 end
 
 return {
@@ -96,6 +96,7 @@ return {
     parameter("copies", 1, { power_of_two = true, about = "Copies of each bin in shared memory" }),
     parameter("slices", 1, { least = 1, most = 64, about = "Blocks that read one tile, each for some bins" }),
     parameter("hot_key", false, { values = { false, true }, about = "Whether a thread keeps its commonest key" }),
+    parameter("finish", "atomic", { values = { "atomic", "fused" }, about = "Which kernel clears the results" }),
     parameter("tables_in", "global", { values = { "global", "shared" }, about = "Where lookup tables are read" })
   ),
   fields = { "body", "locals", "tolerance", "reference" },

@@ -7,6 +7,7 @@ local new_sizes, tile = import("collectives/sizes"), import("tile/tile")
 
 local shaped = {}
 
+local TURNED_STRIDE, MOST_NARROW = 8, 1 << 31
 local INDEX = "hd_i" -- the name of the pretended array whose element at each place is `i`
 
 function shaped.with_n(v, n)
@@ -97,6 +98,33 @@ local function literal(domain, name, d)
   return d == #domain.shape and always(domain, name, function(strides) return strides[d] == 1 end) and "1" or nil
 end
 
+-- The dimension along which the first array that is turned against the lead is adjacent, or nil.
+function shaped.turned(space)
+  local domain = space.domain.full
+  for _, view in ipairs(space.views) do
+    local strides = domain.strides[view.name]
+    for d = 1, view.own and strides[#strides] > 1 and #strides - 1 or 0 do
+      if strides[d] > 0 and strides[d] < strides[#strides] and strides[d] < TURNED_STRIDE then return d end
+    end
+  end
+end
+
+-- The domain with its rows cut into strips, which run along the dimension `turned`.
+local function in_strips(domain, turned, strip)
+  local rank = #domain.shape
+  local function arranged(list, strips, within)
+    local new = {}
+    for d = 1, rank - 1 do new[#new + 1] = d ~= turned and list[d] or nil end
+    return table.move({ strips, list[turned], within }, 1, 3, #new + 1, new)
+  end
+  local cut = { shape = arranged(domain.shape, cdiv(domain.shape[rank], strip), strip), strides = {} }
+  for name, strides in pairs(domain.strides) do
+    cut.strides[name] = arranged(strides, strides[rank] * strip, strides[rank])
+  end
+  cut.full, cut.index = domain.full and in_strips(domain.full, turned, strip), domain.index
+  return cut
+end
+
 -- The positions from one index to the next in each dimension, and all of them.
 local function steps_of(shape, lead_strides, grain)
   local steps, count = { [#shape] = 1 }, shape[#shape]
@@ -111,8 +139,8 @@ end
 -- Adds the sizes that say where a view's elements lie, and gives the C++ of its hd_view.
 local function add_view(sizes, domain, view, index, kind)
   local strides, last = {}, view.offset
+  for d, size in ipairs(view.shape) do last = last + (size - 1) * view.strides[d] end
   for d, stride in ipairs(domain.strides[view.name]) do
-    last = last + (domain.shape[d] - 1) * stride
     strides[d] = literal(domain, view.name, d)
     if not strides[d] then
       strides[d] = ("hd_stride_%d_of_%s"):format(d - 1, view.name)
@@ -134,14 +162,15 @@ local function kind_of(t, domain, view)
   return t.v.width == 1 and "apart" or inner == "1" and "run" or inner == "0" and "single" or "apart"
 end
 
-local function list_sizes(t, space, steps, count, job)
-  local domain, sizes = space.domain, new_sizes(t.body, job)
+local function list_sizes(t, space, domain, steps, count, job)
+  local sizes = new_sizes(t.body, job)
   sizes:add("n", t.index, t.v.n)
   sizes:add("positions", t.index, count)
   for d = 2, #domain.shape do
     sizes:add("size_" .. d - 1, t.index, domain.shape[d])
     sizes:add_divisor("step_" .. d - 2, t.index, steps[d - 1])
   end
+  if t.v.strip > 0 then sizes:add("columns", t.index, space.domain.shape[#space.domain.shape]) end
   t.views, t.rank = {}, #domain.shape
   for k, view in ipairs(space.views) do
     local kind = kind_of(t, domain, view)
@@ -175,16 +204,23 @@ function shaped.describe(space, body, v, job)
     local axis = choice("loads", v.load).texture and "load" or "staging"
     skip(("%s=%s needs arrays that are neither broadcast nor strided"):format(axis, v[axis]))
   end
-  local domain, lead = space.domain, space.lead
+  local domain, lead, turned = space.domain, space.lead, shaped.turned(space)
+  if v.strip > 0 then
+    if v.strip % v.width ~= 0 then skip("strip must be a multiple of width") end
+    domain = in_strips(domain, turned, v.strip)
+  end
   local adjacent = literal(domain, lead.name, #domain.shape) == "1"
-  local holes = adjacent and v.width > 1 and not always(domain, lead.name, is_contiguous)
-  local steps, count = steps_of(domain.shape, domain.strides[lead.name], holes and v.width or 1)
+  local holes = v.strip > 0 or adjacent and v.width > 1 and not always(domain, lead.name, is_contiguous)
+  local grain = holes and adjacent and v.width or 1
+  local steps, count = steps_of(domain.shape, domain.strides[lead.name], grain)
+  local _, full_count = steps_of(domain.full.shape, domain.full.strides[lead.name], grain)
+  local index = math.max(count, full_count) > MOST_NARROW and "u64" or domain.index
   local lead_in = adjacent and lead.offset % v.width or 0
   local positions = shaped.with_n(v, cdiv(lead_in + count, v.width) * v.width)
   positions.stride, positions.offset = 1, 0
-  local t = tile.describe(body, positions, job, { stores = true, shaped = domain.index, own_leftovers = true })
+  local t = tile.describe(body, positions, job, { stores = true, shaped = index, own_leftovers = true })
   t.holes, t.lead_in = holes, lead_in
-  list_sizes(t, space, steps, count, job)
+  list_sizes(t, space, domain, steps, count, job)
   list_reference_sizes(t, space, job)
   return t
 end

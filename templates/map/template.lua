@@ -3,6 +3,7 @@ local front, tile = import("body/front"), import("tile/tile")
 local shaped, suggest = import("shaped"), import("tile/suggest")
 
 local REFERENCE_BLOCK, REFERENCE_ELEMENTS, REFERENCE_GRID = 256, 4, 1 << 20
+local LEAST_REPEATS = 16
 
 local function check_outputs(job, body)
   local writes = false
@@ -33,7 +34,9 @@ local function plan(v, job)
   check_outputs(job, body)
   local space = shaped.space(body, v, job)
   local t, file, reference
-  if space and not space.flat then
+  if v.strip > 0 and not (space and shaped.turned(space)) then
+    skip("strip needs an array that is turned against the first written one")
+  elseif space and not space.flat then
     t, file = shaped.describe(space, body, v, job), "shaped.cu.in"
     reference = render("shaped_reference.cu.in", { t = t }, { key = t.key })
   else
@@ -53,21 +56,40 @@ local function plan(v, job)
   }
 end
 
+-- An array that repeats much stays in a cache, so its type need not limit the width.
+local function large_arrays(space)
+  local large = {}
+  for _, view in ipairs(space.views) do
+    if view.own and shapes.count(view.own.shape) * LEAST_REPEATS > space.count then table.insert(large, view.argument) end
+  end
+  return large
+end
+
 local function suggestions(v, job)
   local body = front.read(job)
   check_outputs(job, body)
-  local space, buffers, list = shaped.space(body, v, job), suggest.arguments(job, "input", "output", "inout"), {}
-  local widths = space and not space.flat and suggest.widest(buffers) or suggest.widths(v, buffers)
+  local space, list = shaped.space(body, v, job), {}
+  if space and space.flat then space = nil end
+  local widths = space and suggest.widest(large_arrays(space))
+    or suggest.widths(v, suggest.arguments(job, "input", "output", "inout"))
   local common, reads = { traversal = "tiled", staging = "local" }, false
   for _, member in ipairs(body.members) do reads = reads or member.role == "input" or member.role == "inout" end
   suggest.add(list, suggest.tiles(widths, { 1, 2, 4 }, { 128, 256, 512, 1024 }), common)
   suggest.add(list, suggest.tiles(widths, { 1, 2, 4 }, { 128, 512 }), common,
     { load = reads and { "default", "streaming" } or "default", store = { "default", "streaming" } })
-  if space and not space.flat then suggest.add(list, suggest.tiles({ 1 }, { 2, 4 }, { 256, 512 }), common) end
+  for _, width in ipairs(space and { 1, math.max(1, widths[1] // 2) } or {}) do
+    suggest.add(list, suggest.tiles({ width }, { 1, 2, 4 }, { 128, 256 }), common)
+  end
+  if space and shaped.turned(space) then
+    local strips = { strip = { 8 * widths[1], 16 * widths[1] } }
+    suggest.add(list, suggest.tiles({ widths[1], 1 }, { 1, 2, 4 }, { 256, 512, 1024 }), common, strips)
+  end
   return list
 end
 
-local parameters = tile.parameters()
+local parameters = tile.parameters(
+  parameter("strip", 0, { least = 0, most = 1 << 16, about = "Columns that a tile takes of each row; 0: all" })
+)
 parameters[1].optional = true -- shapes give n
 
 return {

@@ -141,6 +141,21 @@ def test_map_broadcasts(heddle, backend, seed):
     trial.check(backend, "map", cases, axes, body=body, locals={"t": "i16"})
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_map_of_a_turned_array(heddle, backend, seed):
+    trial = Trial(heddle, 3000 + seed)
+    _, rows, columns = shape = [trial.pick([1, 3]), trial.pick([2, 9, 40]), trial.pick([5, 32, 71])]
+    kinds, pitch = [trial.pick(TYPES), trial.pick(TYPES)], columns + trial.pick([0, 3])
+    x, z = trial.numbers(kinds[1], shape), trial.numbers("u8", shape)
+    answer = x**2 + z + np.arange(x.size).reshape(shape) % 5
+    trial.add("output", "y", kinds[0], answer=answer, shape=shape, strides=[rows * pitch, pitch, 1])
+    trial.add("input", "x", kinds[1], x, shape=shape, strides=trial.pick([[rows * columns, 1, rows], [rows, 1, x.size]]))
+    trial.add("input", "z", "u8", z, shape=shape)
+    axes = {"width": [1, 4, 16], "strip": [16, 48]}
+    trial.check(backend, "map", {"offset": trial.pick([0, 5])}, axes, body="y = x * x + z + i % 5;")
+
+
 def flat_cases(trial):
     stride = trial.pick([1, 1, 1, 3])
     return {"n": trial.pick([1, 2, 63, 1024, 2501, 4099]), "stride": stride, "offset": trial.pick([0, 0, 3, 16])}
@@ -202,5 +217,6 @@ def test_group_totals(heddle, backend, seed):
     places = ["shared", "cache", "global", "registers"][: 4 if groups <= 16 else 3]
     axes = {"width": trial.widths(["u8"]) if cases["stride"] == 1 else [1], "bins_in": [places[seed % len(places)]]}
     axes |= {"copies": [1, 4, 64], "slices": [1, 2, 3], "hot_key": [False, True], "tables_in": ["global", "shared"]}
+    axes |= {"finish": ["atomic", "fused"]}
     body = ["keep = table[sifted];", "key = keys; " * keyed + "a = a_part; b = b_part;"]
     trial.check(backend, "group", cases, axes, GROUP_RULE, body=body)
