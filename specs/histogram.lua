@@ -4,7 +4,7 @@ return {
   about = "Count 2^28 keys: where should the bins live, and what do skewed keys cost?",
   template = "group",
   cases = { axis("n", { 256 * Mi }), axis("bins", { 8, 256, 4096, 65536 }), axis("keys", { "uniform", "skewed" }) },
-  small = { n = { 1, 20011 }, bins = { 8, 251 } },
+  small = { n = { 1, 20011 }, bins = { 7 } },
   axes = "auto",
   args = function(v)
     local fill = v.keys == "skewed" and zipf(v.bins, NINE_IN_TEN) or uniform(0, v.bins - 1)

@@ -63,6 +63,9 @@ local function fit_to_template(spec, args)
     if argument.lookup and not spec.takes.lookup then
       refuse(spec, argument.place, "the lookup table " .. argument.name, "lookup")
     end
+    if argument.combine and not spec.takes.combine then
+      refuse(spec, argument.place, "the option combine of " .. argument.name, "combine")
+    end
     if argument.shape and not spec.takes.shapes then
       if argument.strides and not shapes.is_contiguous(argument) then
         refuse(spec, argument.place, "the strides of " .. argument.name, "shapes")

@@ -19,7 +19,7 @@ local common_fields = {
 local template_fields = check.set_of({
   "about", "parameters", "fields", "takes", "rules", "suggest", "plan", "metrics",
 })
-local FEATURES = { "shapes", "lookup", "across" }
+local FEATURES = { "shapes", "lookup", "across", "combine" }
 
 local function load_template(spec, shipped)
   local place = spec.place_of("template")

@@ -48,6 +48,7 @@
 ---@field fill? heddle.Contents For an input or an inout
 ---@field init? heddle.Contents For an output; by default poison
 ---@field dense? boolean Ignore the cases stride and offset
+---@field combine? "sum"|"min"|"max" How group totals this output
 ---@field count? string The output that says how many elements are valid
 ---@field compare? "exact"|"close"|"unordered"
 ---@field tolerance? heddle.Tolerance
@@ -56,10 +57,11 @@
 
 ---@class heddle.Spec
 ---@field about? string One line
----@field template? "map"|"reduce"|"select"|"transpose"|"permute"|"stencil"|"rows"|string
+---@field template? "map"|"reduce"|"select"|"prefix"|"group"|"transpose"|"permute"|"stencil"|"rows"|string
 ---@field body? heddle.Body|fun(v: heddle.Variant): heddle.Body C statements on one element, or stages of them
 ---@field locals? table<string, heddle.Type>|fun(v: heddle.Variant): table Variables that outlive a stage
 ---@field combine? "sum"|"min"|"max"|fun(v: heddle.Variant): string
+---@field inclusive? boolean|fun(v: heddle.Variant): boolean Whether a running total takes in its own element
 ---@field dims? integer[]|fun(v: heddle.Variant): integer[]
 ---@field radius? integer|integer[]|fun(v: heddle.Variant): integer|integer[]
 ---@field neighbours? "box"|"star"|fun(v: heddle.Variant): string

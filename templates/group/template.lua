@@ -100,7 +100,7 @@ return {
     parameter("tables_in", "global", { values = { "global", "shared" }, about = "Where lookup tables are read" })
   ),
   fields = { "body", "locals", "tolerance", "reference" },
-  takes = { "lookup" },
+  takes = { "lookup", "combine" },
   suggest = function(v, job) return suggestions(read(job), v, job) end,
   plan = function(v, job)
     local asked = read(job)

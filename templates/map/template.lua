@@ -60,7 +60,8 @@ end
 local function large_arrays(space)
   local large = {}
   for _, view in ipairs(space.views) do
-    if view.own and shapes.count(view.own.shape) * LEAST_REPEATS > space.count then table.insert(large, view.argument) end
+    local repeats = not view.own or shapes.count(view.own.shape) * LEAST_REPEATS <= space.count
+    if not repeats then table.insert(large, view.argument) end
   end
   return large
 end

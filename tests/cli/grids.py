@@ -1,4 +1,4 @@
-"""What the tests of permute and stencil share: random arrays, and specs that take them from files."""
+"""What the tests of operations on arrays share: random arrays, and specs that take them from files."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ def lua(value):
         return "{ " + ", ".join(f"{key} = {lua(item)}" for key, item in value.items()) + " }"
     if isinstance(value, (list, tuple)):
         return "{ " + ", ".join(map(lua, value)) + " }"
-    return f'"{value}"' if isinstance(value, str) else str(value)
+    return f'"{value}"' if isinstance(value, str) else str(value).lower()
 
 
 def layout(draw, shape):

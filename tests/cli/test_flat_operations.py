@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from grids import lua
 
 SEEDS = range(int(os.environ.get("HEDDLE_SEEDS", "4")))
 INTEGERS = {f"{kind}{bits}": f"{kind}{bits // 8}" for kind in "ui" for bits in (8, 16, 32, 64)}
@@ -57,20 +58,12 @@ def totalled(values, kind):
     return values.astype(PLAIN[kind] if kind in INTEGERS else "f8")
 
 
-def lua(value):
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{name} = {lua(item)}" for name, item in value.items()) + " }"
-    if isinstance(value, list | tuple):
-        return "{ " + ", ".join(map(lua, value)) + " }"
-    return f'"{value}"' if isinstance(value, str) else str(value).lower()
-
-
 class Trial:
     """A spec that is put together from random choices, with its data and its answers in files."""
 
     def __init__(self, heddle, seed):
         self.heddle, self.seed, self.random = heddle, seed, np.random.default_rng(seed)
-        self.args, self.answers, self.sizes = [], [], []
+        self.args, self.answers = [], []
 
     def pick(self, choices):
         return choices[self.random.integers(len(choices))]
@@ -150,7 +143,9 @@ def test_map_of_a_turned_array(heddle, backend, seed):
     x, z = trial.numbers(kinds[1], shape), trial.numbers("u8", shape)
     answer = x**2 + z + np.arange(x.size).reshape(shape) % 5
     trial.add("output", "y", kinds[0], answer=answer, shape=shape, strides=[rows * pitch, pitch, 1])
-    trial.add("input", "x", kinds[1], x, shape=shape, strides=trial.pick([[rows * columns, 1, rows], [rows, 1, x.size]]))
+    trial.add(
+        "input", "x", kinds[1], x, shape=shape, strides=trial.pick([[rows * columns, 1, rows], [rows, 1, x.size]])
+    )
     trial.add("input", "z", "u8", z, shape=shape)
     axes = {"width": [1, 4, 16], "strip": [16, 48]}
     trial.check(backend, "map", {"offset": trial.pick([0, 5])}, axes, body="y = x * x + z + i % 5;")
