@@ -18,9 +18,8 @@ local function check_threads(v, g)
   if v.split > 1 and v.staging ~= "global" then refuse("split needs staging=global") end
   if v.cluster > device.max_cluster then refuse("%s has no clusters of %d blocks", device.arch, v.cluster) end
   if v.cluster > 1 and (v.waves > 0 or v.split > 1) then refuse("a cluster has no form for waves or split") end
-  if v.cluster > 1 and not g.columns and (v.threads < v.block or v.block % device.warp ~= 0) then
-    refuse("a cluster takes one row, with whole warps: threads must be the block")
-  end
+  if v.cluster > 1 and v.block % device.warp ~= 0 then refuse("a cluster needs blocks of whole warps") end
+  if v.cluster > 1 and not g.columns and v.threads < v.block then refuse("a cluster needs a block for each row") end
   if v.threads < v.cluster then refuse("a cluster of %d blocks needs as many threads a column", v.cluster) end
   if g.overwrites and (v.cluster > 1 or v.split > 1 and g.element_pass) then
     refuse("one block might write an inout while another still needs it for the row")
