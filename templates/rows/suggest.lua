@@ -13,13 +13,13 @@ local function power_of_two(least)
 end
 
 -- The widths that fill an access of the narrowest and of the widest buffer, and the bytes read for an element. Narrower
--- ones leave fewer single elements of a short odd row, and may divide the columns.
+-- ones leave fewer single elements of a short odd row, may divide the columns, and take fewer totals a thread.
 local function widths_of(g)
   local narrowest, widest, read = 8, 1, 0
   for _, buffer in ipairs(g.per_element) do
     if not buffer.shared_by_rows or buffer == g.anchor then
       narrowest, widest = math.min(narrowest, buffer.bytes), math.max(widest, buffer.bytes)
-      read = read + (buffer.read and buffer.bytes or 0)
+      read = read + (buffer.read and not buffer.shared_by_rows and buffer.bytes or 0)
     end
   end
   local size, list, seen = g.sizes[g.fastest][2], {}, {}
@@ -31,7 +31,8 @@ local function widths_of(g)
   add(ACCESS_BYTES // math.max(narrowest, widest))
   if size % list[1] ~= 0 and g.columns then add(size & -size) end
   if size % list[1] ~= 0 and size < SHORT_ROW_ACCESSES * list[1] then add(list[1] // 2) end
-  return list, math.max(read, 1)
+  if g.columns and g.element_pass and list[1] >= 8 then add(list[1] // 2) end
+  return list, read
 end
 
 local function staging_of(g, width)
@@ -71,16 +72,17 @@ local function hold(case, shape)
   end
 end
 
--- Reading a row again for each pass, with as many blocks a row as it takes to keep the device busy, and with more.
+-- Reading a row again for each pass, with splits that fill the device a whole number of times. A row that is read only
+-- once gains from staying out of the caches.
 local function read_again(case, shape, items)
   local g = case.g
-  local wanted = cdiv(device.sms * BUSY_THREADS_AN_SM, g.groups[2] * shape.threads * shape.cluster)
-  local can_split = shape.cluster == 1 and not (g.overwrites and g.element_pass)
-  local most = can_split and math.max(1, math.min(MOST_SPLIT, g.slots[2] // (2 * shape.threads * items[#items]))) or 1
-  for _, times in ipairs({ 1, 4, 16 }) do
-    local split = math.min(wanted > 1 and wanted * times or power_of_two(times) // 4, most)
-    if split * 4 >= wanted or shape.cluster == 1 and shape.block == BLOCK then
-      add(case, shape, { items = items, split = math.max(1, split) })
+  local busy, threads = device.sms * BUSY_THREADS_AN_SM, g.groups[2] * shape.threads
+  local most = math.min(MOST_SPLIT, g.slots[2] // (2 * shape.threads * items[#items]))
+  local load = case.once and { "default", "streaming" } or nil
+  for _, times in ipairs(case.once and { 2, 8, 16 } or { 2, 8 }) do
+    local split = g.overwrites and g.element_pass and 1 or math.max(1, math.min(busy * times // threads, most))
+    if 4 * split * threads >= busy or shape.block == BLOCK then
+      add(case, shape, { items = items, split = split, load = load })
     end
   end
 end
@@ -105,21 +107,27 @@ local function along_rows(case)
   end
 end
 
+-- The shape of a block that takes so many groups of columns.
+local function of_columns(g, block, groups, cluster)
+  groups = math.max(1, math.min(groups, power_of_two(g.groups[2]), block))
+  return { threads = math.min(block // groups, power_of_two(g.slots[2])), block = block, cluster = cluster }
+end
+
 local function down_columns(case)
   local g = case.g
   local line = math.max(1, LINE_BYTES // ((g.spread and 1 or case.width) * g.anchor.bytes)) -- in groups
-  for _, block in ipairs({ BLOCK, 2 * BLOCK, device.max_block }) do
-    for _, wanted in ipairs({ math.max(1, line // 2), line, 4 * line, block }) do
-      local groups = math.min(wanted, power_of_two(g.groups[2]), block)
-      local threads = math.min(block // groups, power_of_two(g.slots[2]))
-      for _, cluster in ipairs(case.clusters) do
-        local shape = { threads = threads, block = block, cluster = cluster }
-        local worthwhile = cluster == 1 or cluster & cluster - 1 == 0 and threads >= cluster
-          and g.slots[2] >= 4 * threads * cluster
-        if worthwhile then hold(case, shape) end
-        if cluster == 1 and wanted >= line and block ~= 2 * BLOCK then read_again(case, shape, { 4, 8 }) end
+  for _, groups in ipairs({ line // 2, line, 4 * line, BLOCK }) do
+    for _, cluster in ipairs(case.once and {} or case.clusters) do
+      for _, block in ipairs({ BLOCK, cluster == case.clusters[#case.clusters] and 2 * BLOCK or nil }) do
+        local shape = of_columns(g, block, groups, cluster)
+        local long_enough = shape.threads >= cluster and g.slots[2] >= 4 * shape.threads * cluster
+        if cluster == 1 or long_enough and cluster == power_of_two(cluster) then hold(case, shape) end
       end
     end
+  end
+  for _, groups in ipairs({ line, 4 * line, case.once and 16 * line or BLOCK, case.once and BLOCK or nil }) do
+    read_again(case, of_columns(g, BLOCK, groups, 1), { case.once and 8 or 4 })
+    if groups ~= BLOCK then read_again(case, of_columns(g, device.max_block, groups, 1), { 4 }) end
   end
 end
 
@@ -129,12 +137,13 @@ return function(body, g)
     clusters[#clusters + 1] = (blocks == 1 or blocks <= device.max_cluster and not g.overwrites) and blocks or nil
   end
   local widths, read = widths_of(g)
+  local fetches = read > 0
   for _, width in ipairs(widths) do
     geometry.align(g, width)
     local suggest_for = g.columns and down_columns or along_rows
     suggest_for({
-      list = list, seen = {}, body = body, g = g, width = width, read = read, clusters = clusters,
-      staging = staging_of(g, width),
+      list = list, seen = {}, body = body, g = g, width = width, read = math.max(read, 1), clusters = clusters,
+      staging = staging_of(g, width), once = fetches and #body.passes + (g.element_pass and 1 or 0) <= 1,
     })
   end
   return list
