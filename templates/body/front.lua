@@ -108,6 +108,19 @@ local function trace(job, stages, variable)
   end
 end
 
+-- The headers of the standard constants that the stages name, and that are nobody's variables.
+local function includes_of(stages, taken)
+  local wanted = {}
+  for _, stage in ipairs(stages) do
+    for name in pairs(stage.facts.named) do
+      local header = (name == "INFINITY" or name == "NAN" or name:find("^M_[%u%d_]+$")) and "math"
+        or (name:find("^FLT_%u+$") or name:find("^DBL_%u+$")) and "float"
+      if header and not taken[name] then wanted[header] = "#include <" .. header .. ".h>\n" end
+    end
+  end
+  return (wanted.float or "") .. (wanted.math or "")
+end
+
 local function analyse(job, options, texts)
   local body, taken = { stages = {}, variables = {}, members = {}, named = {} }, { i = "the element's index" }
   local variables = list_variables(job, options, taken)
@@ -133,7 +146,7 @@ local function analyse(job, options, texts)
     declared[k], names[k] = form:format(argument.type, argument.name), argument.name
   end
   body.parameters, body.arguments = table.concat(declared, ", "), table.concat(names, ", ")
-  body.functions = expand("body/stages.in", { stages = body.stages }):sub(1, -2)
+  body.functions = includes_of(body.stages, taken) .. expand("body/stages.in", { stages = body.stages }):sub(1, -2)
   return body
 end
 

@@ -164,8 +164,9 @@ def test_the_shipped_specs_are_right(heddle, backend, spec):
 @pytest.mark.parametrize("arch", ["sm_90", "sm_75", "gfx942"])
 def test_every_suggestion_can_be_made(heddle, arch):
     for spec, case in [("softmax", sets(length="3,5001,4Mi")), ("column_sum", sets(columns="3,4099,1Mi"))]:
-        counts = heddle("gen", spec, "--arch", arch, *case).stdout
-        assert "skipped" not in counts, counts
+        lines = heddle("gen", spec, "--arch", arch, *case).stdout.splitlines()
+        assert len(lines) > 30
+        assert [line for line in lines if "skipped" in line] == []
 
 
 @pytest.mark.slow
@@ -206,6 +207,14 @@ def test_one_lost_access_of_a_warp_is_wrong(heddle, backend, operation):
     lost = '    return ${pass.totals[1].combine == "sum" and "along / 32 == 7" or 0} ? totals.hd_none() : totals;\n'
     heddle.write("mine/templates/rows/passes.in", text.replace(right, lost))
     assert statuses(heddle.variants("check", spec, "--backend", backend, "--path", "mine", status=1)) == {"wrong"}
+
+
+def test_a_body_may_mask_with_standard_constants(heddle):
+    body = 'across("top", "max", "i % 6 < 2 ? x : -INFINITY"), "y = fminf(top, FLT_MAX) * (float)M_PI;"'
+    expect = "expect = { y = function(i, at) return math.max(at.x[i - i % 6], at.x[i - i % 6 + 1]) * math.pi end },"
+    spec = spec_of(heddle, body, fields=expect)
+    assert statuses(heddle.variants("check", spec, "--backend", "emu")) == {"ok"}
+    assert statuses(heddle.variants("build", spec, "--arch", "sm_90,gfx942")) == {"built"}
 
 
 def test_the_example_of_the_manual_keeps_wide_accesses_on_odd_rows(heddle):
