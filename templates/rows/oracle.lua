@@ -3,8 +3,9 @@ local front = import("body/front")
 
 local oracle = {}
 
-local BLOCK, MOST_BLOCKS, CHUNK, MOST_CHUNKS, PART_WORDS = 256, 1 << 20, 128, 4096, 3
-local SPIKES_PASS, SPIKE_VALUES, SPIKE_EXPONENT = 2, 64, 2.5
+local BLOCK, MOST_BLOCKS, CHUNK, MOST_CHUNKS, PART_WORDS = 256, 1 << 20, 128, 4096, 4
+local SPIKE_VALUES, SPIKE_EXPONENT = 64, 2.5
+local FINE = 1 + 2 ^ -11 -- one bit too many for half precision
 
 -- Whether the variables of `uses` depend on the order of a float sum.
 local function is_inexact(body, uses)
@@ -31,20 +32,33 @@ local function bound_outputs(job, body, g)
   return bounded
 end
 
--- Rounding to a narrow float hides a small part of a sum. So a second pass has a few large elements among small ones.
--- A fill of the spec's own may stand for the domain of a function, and is kept.
-local function add_spikes(body, g, bounded)
-  local narrow, spiked = false, false
-  for _, buffer in ipairs(bounded) do narrow = narrow or buffer.argument.float and buffer.bytes < 4 end
-  for _, variable in ipairs(body.variables) do narrow = narrow and variable.form ~= "array" end
-  for _, buffer in ipairs(narrow and g.per_element or {}) do
+-- The fills of the passes after the first, or nil. Rounding to a narrow float hides a small part of a sum, so that gets
+-- a few large elements among small ones. The bound of a lone f32 sum hides a lost element or lost digits, so that gets
+-- whole numbers, which add up exactly, and then a number whose errors all lean one way.
+local function further_fills(body, bounded)
+  local narrow, lone_sum = false, #bounded > 0 and #body.totals == 1 and body.totals[1].type == "f32"
+  for _, buffer in ipairs(bounded) do
+    narrow, lone_sum = narrow or buffer.argument.float and buffer.bytes < 4, lone_sum and buffer.per_row
+  end
+  for _, variable in ipairs(body.variables) do
+    if variable.form == "array" then return nil end
+  end
+  if narrow then return { [2] = zipf(SPIKE_VALUES, SPIKE_EXPONENT) }, 2 end
+  return lone_sum and { [2] = signed(1, 3, true), [3] = FINE } or nil, 3
+end
+
+-- Gives the number of passes. A fill of the spec's own may stand for the domain of a function, and is kept.
+local function add_passes(body, g, bounded)
+  local fills, count = further_fills(body, bounded)
+  local used = false
+  for _, buffer in ipairs(fills and g.per_element or {}) do
     local fill = buffer.argument.fill
     local any = fill == nil or type(fill) == "table" and fill.kind == "normal"
     if buffer.read and not buffer.shared_by_rows and buffer.argument.float and any then
-      buffer.argument.fills, spiked = { [SPIKES_PASS] = zipf(SPIKE_VALUES, SPIKE_EXPONENT) }, true
+      buffer.argument.fills, used = fills, true
     end
   end
-  return spiked and SPIKES_PASS or nil
+  return used and count or nil
 end
 
 -- The reference knows the arrays as the spec gave them, with no dimension merged.
@@ -89,7 +103,7 @@ function oracle.plan(job, body, g)
   end
   add("elements", rows * chunks)
   if g.row_pass then add("rows", rows) end
-  return { reference = steps, passes = add_spikes(body, g, bounded) }
+  return { reference = steps, passes = add_passes(body, g, bounded) }
 end
 
 return oracle

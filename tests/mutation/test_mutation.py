@@ -46,11 +46,19 @@ def test_lost_precision_shows_where_the_template_sets_the_bound(heddle, backend,
     kernels = [
         *right_kernels.typed("reduce", "sum", "reference", ["f32"], 20011, n=20011),
         *right_kernels.typed("group", "weights", "reference", ["f32"], 20011, bins=1),
+        *right_kernels.typed("rows", "column_sum", "reference", ["f32"], 20011, n=20011, columns=1),
         *right_kernels.typed("stencil", "stencil", "reference", ["f64"], points=25, side=5),
     ]
     verdicts = verdicts_of(heddle, backend, kernels, monkeypatch, among=["precision"])
     assert failures(verdicts) == []
     assert sum(one.outcome == "wrong" for one in verdicts) >= 6 * len(kernels)
+
+
+@pytest.mark.slow
+def test_one_element_lost_from_a_long_row_shows(heddle, backend, monkeypatch):
+    kernels = right_kernels.typed("rows", "column_sum", "reference", ["f32"], 150001, n=150001, columns=1)
+    verdicts = verdicts_of(heddle, backend, kernels, monkeypatch, among=["element"])
+    assert {one.outcome for one in verdicts} == {"right", "wrong"}
 
 
 @pytest.mark.slow
