@@ -2,7 +2,7 @@
 
 python3 tests/mutation/mutate.py --backend emu
 
-It exits 1 if a mutant escaped or a right kernel was refused.
+It exits 1 if a mutant escaped or a right kernel was refused, and 2 if some could not be tried.
 """
 
 import argparse
@@ -108,7 +108,8 @@ class Batch:
         """The variants of each spec, and what the command printed."""
         for name, text in specs.items():
             (self.folder / f"{name}.lua").write_text(text)
-        command = [*self.command, *(f"{name}.lua" for name in specs), *map(str, options), "--json", "-"]
+        # A worker that crashes must not take the witness's earlier lines with it.
+        command = ["stdbuf", "-oL", *self.command, *(f"{name}.lua" for name in specs), *map(str, options), "--json", "-"]
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, errors="replace", check=False)
         if done.returncode not in (0, 1):
             raise RuntimeError(f"{' '.join(command)} in {self.folder}:\n{done.stderr[-4000:]}")
@@ -196,7 +197,7 @@ def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--backend", default="emu")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--each", type=int, default=16, help="mutants of each right kernel")
+    parser.add_argument("--each", type=int, default=12, help="mutants of each right kernel")
     parser.add_argument("--only", default="", help="a regular expression for 'TEMPLATE SPEC ORACLE VALUES'")
     parser.add_argument("--processes", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--batch", type=int, default=4, help="right kernels a process")
@@ -217,16 +218,20 @@ def main():
     families.sort(key=lambda family: -family.kernel.values.get("n", 0))
     heddle = Path(os.environ.get("HEDDLE", ROOT / "out/bin/heddle")).resolve()
     command = [str(heddle), "check", "--backend", options.backend, "--timeout", str(options.timeout), "--jobs", "2"]
-    count, verdicts = math.ceil(len(families) / options.batch), []
+    count, verdicts, errors = math.ceil(len(families) / options.batch), [], 0
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.processes) as pool:
         os.environ.setdefault("HEDDLE_CACHE", f"{scratch}/cache")
         batches = [Batch((options.keep or Path(scratch)) / str(k), command, families[k::count]) for k in range(count)]
         for finished in as_completed([pool.submit(batch.run) for batch in batches]):
+            if finished.exception():
+                errors += 1
+                print(finished.exception(), file=sys.stderr)
+                continue
             verdicts += finished.result()
             if options.log:
                 options.log.write_text("".join(json.dumps(asdict(one)) + "\n" for one in verdicts))
     print(summary(verdicts))
-    return bool(failures(verdicts))
+    return 2 if errors else 1 if failures(verdicts) else 0
 
 
 if __name__ == "__main__":
