@@ -3,7 +3,7 @@ local new_sizes = import("collectives/sizes")
 
 local tiling = {}
 
-local WORD_BYTES, COPY_BYTES, MOST_HELD = 4, 16, 4096
+local WORD_BYTES, COPY_BYTES, LINE_BYTES, MOST_HELD = 4, 16, 128, 4096
 local AXES = { "z", "y", "x" }
 
 local function refuse(format, ...) skip(format:format(...)) end
@@ -37,10 +37,13 @@ function tiling.rings(problem, v)
     local z, y, x = table.unpack(grid.reach)
     if y + x > 0 then
       local planes = math.min((grid.star and z or 0) + 1 + v.ahead, v.depth + 2 * z)
-      local ring = { grid = grid, start = bytes, planes = planes }
-      local vectors = ring.planes * (v.block_y * v.items + 2 * y) * (v.block_x + 2 * cdiv(x, v.width))
+      local line, side = math.max(1, LINE_BYTES // (v.width * grid.bytes)), cdiv(x, v.width)
+      local ring = {
+        grid = grid, start = bytes, planes = planes,
+        pitch = cdiv(v.block_x + 2 * side, line) * line, margin = cdiv(side, line) * line,
+      }
       rings[#rings + 1], rings[grid.name] = ring, ring
-      bytes = bytes + cdiv(vectors * v.width * grid.bytes, device.max_access_bytes) * device.max_access_bytes
+      bytes = bytes + (ring.margin + planes * (v.block_y * v.items + 2 * y) * ring.pitch) * v.width * grid.bytes
     end
   end
   return rings, bytes
