@@ -26,7 +26,7 @@ local function form(v) return assert(forms[v.points], "points must be 5, 7 or 25
 return {
   about = "A Laplacian: should neighbours come from L1 or shared memory, and how far should a thread march?",
   template = "stencil",
-  -- A square has the side of 640^3 points rounded up to 16,384, and otherwise scales alike.
+  -- `side` is the cube's. The square of the 5-point case has side^2 / 25, so that both have 1 GB at 640.
   cases = { axis("points", { 5, 7, 25 }), axis("side", { 640 }), axis("type", { "f32" }) },
   small = { side = { 1, 11, 24 } },
   axes = "auto",

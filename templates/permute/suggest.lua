@@ -1,8 +1,20 @@
--- The variants worth trying on a permutation: a few tiles that suit its sizes, in each order of blocks.
+-- The variants worth trying on a permutation: a few tiles that suit its sizes, in two orders of blocks.
 local matrices, read_problem, tiling = import("matrices"), import("problem"), import("tiling")
 
-local LINE_BYTES, SECTOR_BYTES, MOST_ELEMENTS = 128, 32, 1 << 15
+local LINE_BYTES, SECTOR_BYTES, COPY_BYTES, MOST_ELEMENTS = 128, 32, 16, 1 << 15
 local TILE_BYTES, RUN_BYTES, DIRECT_VECTORS = { 8192, 16384, 32768 }, { 128, 256, 512 }, { 256, 512, 1024 }
+
+local function with(variant, changes)
+  for name, value in pairs(variant) do changes[name] = changes[name] or value end
+  return changes
+end
+
+-- Where runs are short, it pays to fetch or to keep what a neighbouring tile will need.
+local function add_on_each_path(list, variant)
+  if not device.async then return table.insert(list, variant) end -- the hints came with the same generation
+  table.insert(list, with(variant, { load = { "default", "prefetch_256" } }))
+  table.insert(list, with(variant, { load = "evict_last", store = "evict_last" }))
+end
 
 -- About `wanted` of `size`, in multiples of `unit`: all of it if that is near, and else a part that leaves no sliver.
 local function fit(size, wanted, unit)
@@ -12,7 +24,7 @@ end
 
 local function orders_of(view, rows, columns)
   local down, across = cdiv(view.rows.size, rows), cdiv(view.columns.size, columns)
-  return (down == 1 or across == 1) and "rows" or { "rows", "columns", down > 8 and across > 8 and "grouped" or nil }
+  return (down == 1 or across == 1) and "rows" or { "rows", "columns" }
 end
 
 -- The elements of a run of cells that fill whole lines, or else whole sectors.
@@ -39,19 +51,22 @@ end
 local function add_turned(list, problem, span)
   local view, seen = matrices.turned(problem, span), {}
   local width = math.max(tiling.widest(problem, view, "from"), tiling.widest(problem, view, "to"))
-  local load_bytes = math.min(width, tiling.widest(problem, view, "from")) * problem.from.argument.element_bytes
-  local async = device.async and load_bytes >= 4 and load_bytes <= 16
+  local load_width = math.min(width, tiling.widest(problem, view, "from"))
   for _, tile_bytes in ipairs(TILE_BYTES) do
     for _, run_bytes in ipairs(RUN_BYTES) do
       local rows, columns, batches = turned_tile(problem, view, tile_bytes, run_bytes)
-      local key = ("%d %d %d"):format(rows, columns, batches)
-      if not seen[key] and rows * columns * batches * view.core.size <= MOST_ELEMENTS then
+      local key, elements = ("%d %d %d"):format(rows, columns, batches), rows * columns * batches * view.core.size
+      if not seen[key] and elements <= MOST_ELEMENTS then
         seen[key] = true
-        table.insert(list, {
-          method = async and "async" or "shared", load = async and load_bytes == 16 and "l2" or "default",
-          tile_rows = rows, tile_columns = columns, tile_batches = batches, width = width, items = async and 1 or 4,
-          block = tile_bytes > 16384 and { 256, 512 } or { 128, 256 }, block_order = orders_of(view, rows, columns),
-        })
+        local block = tile_bytes > 16384 and 512 or 256
+        local variant = {
+          tile_rows = rows, tile_columns = columns, tile_batches = batches, width = width, block = block,
+          items = elements > 2 * block * load_width and 4 or 2, block_order = orders_of(view, rows, columns),
+        }
+        add_on_each_path(list, variant)
+        if device.async and load_width * problem.from.argument.element_bytes == COPY_BYTES then
+          table.insert(list, with(variant, { method = "async", load = "l2", items = 1 }))
+        end
       end
     end
   end
@@ -66,7 +81,7 @@ local function add_direct(list, problem, span)
     for _, wanted in ipairs(view.common and { 2 * line, 4 * line, elements } or { elements }) do
       local columns = cdiv(fit(view.columns.size, view.rows.size == 1 and elements or wanted, line), width) * width
       local rows = math.max(1, math.min(view.rows.size, elements // columns))
-      table.insert(list, {
+      add_on_each_path(list, {
         method = "direct", tile_rows = rows, tile_columns = columns, width = width, block = 256,
         items = elements // width // 256, block_order = view.common and orders_of(view, rows, columns) or "rows",
       })

@@ -1,8 +1,8 @@
 -- The variants worth trying on a stencil. A small one runs best from L1, with little work a thread. A large one needs
--- its halo staged, and in three dimensions a march so long that the planes before its start hardly count.
+-- its halo staged, and in three dimensions a march so long that the planes before its start count little.
 local read_problem, tiling = import("problem"), import("tiling")
 
-local MOST_HELD, LEAST_THREADS, MOST_THREADS = 160, 64, 640
+local MOST_HELD = 160
 -- depth, block_z and load
 local SHORT_MARCHES = { { 1, 2, "readonly" }, { 2, 1, "readonly" }, { 4, 1, "default" }, { 8, 1, "default" } }
 
@@ -22,7 +22,8 @@ local function adder(list, problem)
     v.block_y = problem.rank > 1 and threads // v.block_x or 1
     v.unroll = math.min(v.unroll or v.depth, v.depth)
     local rings, bytes = tiling.rings(problem, v)
-    local fits = bytes <= device.max_shared_bytes and (v.items == 1 or held(problem, v.width, v.items) <= MOST_HELD)
+    local fits = bytes <= device.max_shared_bytes
+      and (v.items * v.width == 1 or held(problem, v.width, v.items) <= MOST_HELD)
     if v.staging ~= "global" then
       local least, most = 16, 0
       for _, ring in ipairs(rings) do
@@ -52,35 +53,28 @@ local function planes(add, width, rows)
   end
 end
 
-local function short_marches(add, width, rows)
+local function short_marches(add, problem, width, rows)
   for _, items in ipairs({ rows[1], rows[2] }) do
     for _, block in ipairs(width > 1 and { { 16, 8 }, { 32, 4 }, { 32, 8 } } or { { 64, 4 }, { 128, 2 } }) do
       local shape = { width = width, items = items, block_x = block[1], block_y = block[2] }
       for _, march in ipairs(SHORT_MARCHES) do
         shape.depth, shape.block_z, shape.load = table.unpack(march)
-        add(shape)
+        if shape.depth >= math.min(problem.reach[1], 4) then add(shape) end
       end
     end
   end
 end
 
--- Blocks that all run at once keep in step, so each finds its halo in L2. So the tiles are fitted to the device.
+-- An SM holds few such blocks, so it takes several planes in flight to keep memory busy. Without cp.async none can be.
 local function long_marches(add, problem, width, rows)
-  local nz, ny, nx = table.unpack(problem.shape)
-  for _, items in ipairs({ rows[1], rows[2] }) do
-    for _, wanted in ipairs({ 16, 32, 64 }) do
-      local across = cdiv(cdiv(nx, width), wanted)
-      for _, resident in ipairs({ device.sms, 2 * device.sms }) do
-        local block_x = cdiv(cdiv(nx, width), across * 8) * 8
-        local block_y = cdiv(ny, math.max(1, resident // across) * items)
-        block_y = math.max(cdiv(LEAST_THREADS, block_x), math.min(block_y, MOST_THREADS // block_x))
-        local layers = math.max(1, resident // (across * cdiv(ny, block_y * items)))
-        for _, depth in ipairs({ cdiv(nz, layers), 32 }) do
-          add({
-            width = width, items = items, block_x = block_x, block_y = block_y, staging = "shared", ahead = 2,
-            depth = math.min(depth, 1 << 16), unroll = math.min(2 * problem.reach[1] + 1, 9),
-          })
-        end
+  local window = 2 * problem.reach[1] + 1
+  for _, block in ipairs({ { 32, 8, rows[2] }, { 16, 24, rows[2] }, { 32, 16, rows[1] }, { 16, 8, rows[2] } }) do
+    for _, ahead in ipairs(device.async and { 4, 6 } or { 1 }) do
+      for _, windows in ipairs({ 4, 9 }) do
+        add({
+          width = width, block_x = block[1] * (width > 1 and 1 or 2), block_y = block[2], items = block[3],
+          staging = "shared", ahead = ahead, depth = windows * window, unroll = 3,
+        })
       end
     end
   end
@@ -89,6 +83,7 @@ end
 return function(_, job)
   local problem, list = read_problem(job), {}
   local add, widest = adder(list, problem), tiling.widest(problem)
+  while widest > 1 and held(problem, widest, 1) > MOST_HELD do widest = widest // 2 end
   for _, width in ipairs({ widest, widest > 4 and widest // 2 or nil }) do
     local rows = width * problem.widest_bytes >= 8 and { 1, 2, 4 } or { 2, 4, 8, 16 }
     if problem.rank == 1 then
@@ -96,9 +91,10 @@ return function(_, job)
     elseif problem.rank == 2 or problem.reach[1] == 0 then
       planes(add, width, rows)
     else
-      short_marches(add, width, rows)
+      short_marches(add, problem, width, rows)
       long_marches(add, problem, width, rows)
     end
   end
+  add({ width = 1, block_x = 32, block_y = 8, load = "readonly" }) -- the least that a thread can hold
   return list
 end

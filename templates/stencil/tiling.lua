@@ -36,7 +36,7 @@ function tiling.rings(problem, v)
   for _, grid in ipairs(v.staging ~= "global" and problem.loads or {}) do
     local z, y, x = table.unpack(grid.reach)
     if y + x > 0 then
-      local planes = math.min((grid.star and z or 0) + 1 + v.ahead, v.depth + 2 * z)
+      local planes = math.min((grid.star and z or 0) + 1 + v.ahead, cdiv(v.depth, v.unroll) * v.unroll + 2 * z)
       local line, side = math.max(1, LINE_BYTES // (v.width * grid.bytes)), cdiv(x, v.width)
       local ring = {
         grid = grid, start = bytes, planes = planes,

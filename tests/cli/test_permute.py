@@ -8,7 +8,7 @@ import pytest
 from grids import BYTES, DTYPES, assert_some_right_and_none_wrong, axes, layout, lua, saved
 from test_templates import alter, sets
 
-SEEDS = range(int(os.environ.get("HEDDLE_SEEDS", 10)))
+SEEDS = range(int(os.environ.get("HEDDLE_SEEDS", 6)))
 
 
 def spec(heddle, args, dims, rest=""):

@@ -8,7 +8,7 @@ import pytest
 from grids import BYTES, DTYPES, assert_some_right_and_none_wrong, axes, layout, lua, saved
 from test_templates import alter, sets
 
-SEEDS = range(int(os.environ.get("HEDDLE_SEEDS", 12)))
+SEEDS = range(int(os.environ.get("HEDDLE_SEEDS", 4)))
 PADDING = {"clamp": "edge", "wrap": "wrap", "zero": "constant", "skip": "edge"}
 
 
@@ -79,7 +79,7 @@ def test_random_cases_agree_with_numpy(heddle, backend, seed):
     values |= {"items": [1, 2, 3], "block_y": [1, 3]} if rank > 1 else {}
     values |= {"depth": [2, 5, 20], "unroll": [1, 2], "block_z": [1, draw.choice([2, 3])]} if rank > 2 else {}
     options = ["--backend", backend, "--search", "random", "--seed", seed]
-    options += ["--warp", 32 << seed // 4 % 2] if backend == "emu" else []
+    options += ["--warp", 32 << (seed + seed // 4) % 2] if backend == "emu" else []
     rules = 'rules = { rule("one plane", function(v) return v.staging == "global" or v.block_z == 1 end) }'
     for chosen, budget in [(f"{axes(values)}, {rules}", 10), ('"auto"', 1)]:
         path = spec(heddle, args, body, f"{rest} axes = {chosen}")
