@@ -3,7 +3,7 @@
 -- A `state` is the set of names that have a value on every path to a point. A `scope` holds the names that the stage
 -- declares; a lambda's holds what a call of it assigns. A name that is handed over by address or reference counts as
 -- assigned, and the reference's poison shows if it was not.
-local syntax = import("body/syntax")
+local expand_macros, syntax = import("body/macros"), import("body/syntax")
 
 local set_of, text_at, find = syntax.set_of, syntax.text, syntax.find
 
@@ -11,7 +11,7 @@ local ASSIGNMENTS = set_of("? = += -= *= /= %= &= |= ^= <<= >>=")
 local COMMA, SEMICOLON, COLON, BRACE, EQUALS = set_of(", ;"), set_of(";"), set_of(":"), set_of("{"), set_of("=")
 local SHORT_CIRCUITS, MEMBER_OF, STEPS = set_of("&& || and or"), set_of(". -> ::"), set_of("++ --")
 local UNEVALUATED, REFERENCES = set_of("sizeof decltype alignof"), set_of("& &&")
-local ASSEMBLY, TYPES = set_of("asm __asm__ __asm"), set_of("struct class union enum")
+local ASSEMBLY = set_of("asm __asm__ __asm")
 local TRAPS = set_of("__trap __builtin_trap __builtin_unreachable")
 local UNREACHED = "not reached" -- in a state, where it stands for every name
 
@@ -116,6 +116,8 @@ local function operands(context, state, list, from, to)
       joined(state, after)
     elseif before and UNEVALUATED[before.text] then
       touch_all(context, state, list, at, at, "named")
+    elseif token.text == "(" and #token == 1 and token[1].text == "{" and text_at(token[1], #token[1]) == ";" then
+      joined(state, block(inside(context, { scope = inside(context.scope) }), state, token[1])) -- ({ ...; })
     elseif token.text == "(" and is_operand(before) then
       local own = context.scope[before.text] or MEMBER_OF[text_at(list, at - 2)] or before.text == "{"
       call(context, state, token, own or context.discarded == token)
@@ -172,11 +174,7 @@ local function declare(context, state, list, at, to)
   for _, name in ipairs(list[at].word and { list[at] } or list[at]) do context.scope[name.text] = meaning end
 end
 
--- A declaration or an expression. In a condition, a declaration has a value.
-function simple(context, state, list, from, to, is_condition)
-  local at = syntax.declarator(list, from, to)
-  if not at or is_condition and text_at(list, at + 1) ~= "=" then return expression(context, state, list, from, to) end
-  touch_all(context, state, list, from, at - 1, "named")
+local function declare_all(context, state, list, at, to)
   while at <= to do
     local last = find(list, at, to, COMMA) - 1
     while at < last and (list[at].text == "*" or REFERENCES[list[at].text]) do at = at + 1 end
@@ -186,6 +184,22 @@ function simple(context, state, list, from, to, is_condition)
       expression(context, state, list, at, last)
     end
     at = last + 2
+  end
+end
+
+-- A declaration or an expression. In a condition, a declaration has a value.
+function simple(context, state, list, from, to, is_condition)
+  local at = syntax.declarator(list, from, to)
+  if not at or is_condition and text_at(list, at + 1) ~= "=" then return expression(context, state, list, from, to) end
+  touch_all(context, state, list, from, at - 1, "named")
+  declare_all(context, state, list, at, to)
+end
+
+-- A local type reaches the stage's variables only where they are not evaluated.
+local function touch_unevaluated(context, state, list)
+  for at, token in ipairs(list) do
+    if UNEVALUATED[text_at(list, at - 1)] then touch_all(context, state, list, at, at, "named") end
+    touch_unevaluated(context, state, token)
   end
 end
 
@@ -310,17 +324,15 @@ function statement(context, state, list, at)
   if token.word and text_at(list, at + 1) == ":" then
     return statement(context, meet((context.labels[token.text] or {}).state, state), list, at + 2)
   end
-  if token.directive then -- what a macro does cannot be seen
-    for name in token.text:gmatch("[%a_][%w_]*") do touch(context, state, name, "lent") end
-    return state, at + 1
-  end
+  if token.directive then return statement(context, state, list, at + 1) end
   local last = find(list, at, #list, SEMICOLON) - 1
   if TRAPS[token.text] then return { [UNREACHED] = true }, last + 2 end
-  local members = TYPES[token.text] and find(list, at, last, BRACE) or last + 1
+  local members = syntax.members(list, at, last)
   if ASSEMBLY[token.text] then
     touch_all(context, state, list, at, last, "lent")
-  elseif members <= last then -- a local type cannot reach the stage's variables
-    if list[members + 1] and list[members + 1].word then declare(context, state, list, members + 1, last) end
+  elseif members then
+    touch_unevaluated(context, state, list[members])
+    declare_all(context, state, list, members + 1, last)
   else
     local is_call = find(list, at, last, ASSIGNMENTS) > last
     simple(inside(context, { discarded = is_call and list[last] }), state, list, at, last)
@@ -336,14 +348,18 @@ end
 
 -- Gives `code`, `returns`, and these sets of names: all `words`; the outer names that are `named`, `changed` by an
 -- operator, `read_first` and `assigned` on every path; and those `declared` at the top level.
-return function(text)
-  local tokens, words, matched, code = syntax.read(text)
+-- `macros` has those of the earlier stages, and gains this one's.
+return function(text, macros)
+  local written, words, matched, code = syntax.read(text)
+  local tokens, macro_words, unseen = expand_macros(written, macros or {})
+  joined(words, macro_words)
   local facts = { code = code, words = words, named = {}, changed = {}, read_first = {}, declared = {} }
   if not matched then
     facts.named, facts.assigned = words, words
     return facts
   end
-  local state = block({ facts = facts, scope = facts.declared, labels = {} }, {}, tokens)
+  joined(facts.named, unseen)
+  local state = block({ facts = facts, scope = facts.declared, labels = {} }, unseen, tokens)
   facts.assigned = state[UNREACHED] and facts.named or state
   return facts
 end

@@ -70,8 +70,8 @@ local function literal(value)
   return "double", text:find("[.e]") and text or text .. ".0"
 end
 
-local function read_stage(job, number, text)
-  local facts = flow(text)
+local function read_stage(job, number, text, macros)
+  local facts = flow(text, macros)
   if facts.returns then
     job.fail("body", "a body cannot use return, since its results are stored after it: use if and else")
   end
@@ -123,10 +123,10 @@ end
 
 local function analyse(job, options, texts)
   local body, taken = { stages = {}, variables = {}, members = {}, named = {} }, { i = "the element's index" }
-  local variables = list_variables(job, options, taken)
+  local variables, macros = list_variables(job, options, taken), {}
   body.code = ""
   for k, text in ipairs(texts) do
-    body.stages[k] = read_stage(job, k, text)
+    body.stages[k] = read_stage(job, k, text, macros)
     body.code = body.code .. body.stages[k].facts.code .. "\n"
   end
   for _, constant in ipairs(job.constants) do

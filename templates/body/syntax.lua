@@ -12,6 +12,8 @@ local OPERATORS = syntax.set_of("<<= >>= -> :: ++ -- && || == != <= >= += -= *= 
 local NO_TYPES = syntax.set_of("sizeof alignof new delete throw not and or xor compl true false this")
 local SPECIFIERS = syntax.set_of("decltype alignas __attribute__ __align__ __typeof__")
 local POINTERS = syntax.set_of("* & &&")
+local TYPES, BRACE = syntax.set_of("struct class union enum"), syntax.set_of("{")
+local QUALIFIERS = syntax.set_of("typedef const constexpr static volatile __shared__")
 local COMPARES = syntax.set_of("? = && ||") -- between < and >, these show that the two are no template's
 
 -- Where the string or character that opens at `at` ends.
@@ -111,6 +113,15 @@ function syntax.declarator(list, from, to)
   end
   local calls = name and list[name - 1].text == "&&" and syntax.text(list, at) == "("
   return name == at - 1 and not calls and name or nil
+end
+
+-- If the tokens define a type, where its members stand.
+function syntax.members(list, from, to)
+  while QUALIFIERS[syntax.text(list, from)] do from = from + 1 end
+  if not TYPES[syntax.text(list, from)] then return nil end
+  local brace = syntax.find(list, from, to, BRACE)
+  local variable = syntax.declarator(list, TYPES[syntax.text(list, from + 1)] and from + 2 or from + 1, to)
+  return brace <= to and (not variable or list[variable].text == "final") and brace or nil
 end
 
 return syntax

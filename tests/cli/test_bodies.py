@@ -17,6 +17,11 @@ ABSOLUTE = [
     "float &to = y; to = fabsf(x);",
     "for (;;) { y = fabsf(x); break; }",
     "struct Pair { float x, y; } pair = {x, -x}; pair.x *= 1; y = fmaxf(pair.x, pair.y);",
+    "struct Pair { float a, b; }; struct Pair pair = {x, -x}; y = fmaxf(pair.a, pair.b);",
+    "struct Box { decltype(x) a; }; y = Box{1}.a * fabsf(x);",
+    'float sum = 0; _Pragma("unroll") for (int k = 0; k < 2; k++) { sum += x; } y = fabsf(sum / 2);',
+    "#define EACH(k) for (int k = 0; k < 2; k++)\nfloat sum = 0; EACH(j) { sum += x; } y = fabsf(sum / 2);",
+    "y = ({ float size = x, x = size; x *= -1; fabsf(x); });",
 ]
 
 
@@ -36,7 +41,7 @@ def statuses(heddle, path, *more, **options):
 @pytest.mark.parametrize("statements", ABSOLUTE)
 def test_any_statements_are_accepted(heddle, statements):
     source = heddle("gen", spec(heddle, f"[[{statements} ]]"), "--arch", "sm_90", "--emit", "source").stdout
-    assert statements in source
+    assert all(line in source for line in statements.splitlines())
 
 
 @pytest.mark.parametrize("template", ["map", "records"])
@@ -60,12 +65,29 @@ def test_any_statements_compute(heddle, backend, template):
         ("x > 0 && (y = x);", "on every path"),
         ("y = fabsf(y);", "before it reads it"),
         ("y = x; do { return; } while (false);", "cannot use return"),
+        ("y = x;\\n#define LEAVE return\\nLEAVE;", "cannot use return"),
+        ("y = ({ if (x > 0) return; x; });", "cannot use return"),
+        ("#define SET(y) y = 1\\nfloat t; SET(t); if (x > 0) y = t;", "on every path"),
         ("y = x++;", "assigns to x, which is an input"),
     ],
 )
 def test_what_would_be_miscomputed_is_refused(heddle, template, statements, complaint):
-    message = heddle("gen", spec(heddle, f"[[{statements} ]]", template), "--arch", "sm_90", status=2).stderr
+    message = heddle("gen", spec(heddle, f'"{statements}"', template), "--arch", "sm_90", status=2).stderr
     assert "own.lua:3: " in message and complaint in message
+
+
+def test_a_macro_names_its_variables_in_the_stage_that_uses_it(heddle):
+    path = spec(heddle, '{ "#define SIZE fabsf(x)", "y = SIZE;" }')
+    assert statuses(heddle, path, "--backend", "emu") == ["ok"]
+
+
+def test_an_argument_may_be_named_like_a_function_that_the_kernel_calls(heddle):
+    path = heddle.write(
+        "own.lua",
+        """return { template = "group", cases = { axis("n", { 301 }) }, body = "key = i % 4; y = x < min;",
+          args = { output("y", "i32", { length = 4 }), input("x", "f32"), scalar("min", "f32", 1) } }""",
+    )
+    assert statuses(heddle, path, "--backend", "emu") == ["ok"]
 
 
 def test_a_variable_that_hides_the_output_does_not_assign_it(heddle):
