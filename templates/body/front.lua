@@ -193,6 +193,21 @@ function front.require_set(job, body, name, remedy)
   end
 end
 
+function front.require_outputs(job, body, template)
+  local writes = false
+  for _, argument in ipairs(job.args) do
+    if argument.count then
+      job.fail(argument, "%s writes every element of %s, so it has no count", template, argument.name)
+    elseif argument.role == "output" then
+      front.require_set(job, body, argument.name, ", or make it an inout")
+    elseif argument.role == "inout" and not body.named[argument.name] then
+      job.fail("body", "the body never names the inout %s", argument.name)
+    end
+    writes = writes or argument.role == "output" or argument.role == "inout"
+  end
+  if not writes then job.fail("args", "%s needs an output or an inout", template) end
+end
+
 -- A call of a stage. `bind` is the format of a member's expression, or a function from any variable to its own.
 -- A variable that it does not bind goes by its name.
 function front.call(stage, index, bind)

@@ -5,20 +5,6 @@ local shaped, suggest = import("shaped"), import("tile/suggest")
 local REFERENCE_BLOCK, REFERENCE_ELEMENTS, REFERENCE_GRID = 256, 4, 1 << 20
 local LEAST_REPEATS = 16
 
-local function check_outputs(job, body)
-  local writes = false
-  for _, argument in ipairs(job.args) do
-    if argument.count then job.fail(argument, "map writes every element of %s, so it has no count", argument.name) end
-    if argument.role == "output" then
-      front.require_set(job, body, argument.name, ", or make it an inout")
-    elseif argument.role == "inout" and not body.named[argument.name] then
-      job.fail("body", "the body never names the inout %s", argument.name)
-    end
-    writes = writes or argument.role == "output" or argument.role == "inout"
-  end
-  if not writes then job.fail("args", "map needs an output or an inout") end
-end
-
 local function is_single(v)
   return v.width == 1 and v.items == 1 and v.waves == 0 and v.traversal == "direct" and v.staging == "global"
     and v.layout == "coalesced" and not choice("loads", v.load).texture
@@ -31,7 +17,7 @@ end
 
 local function plan(v, job)
   local body = front.read(job)
-  check_outputs(job, body)
+  front.require_outputs(job, body, "map")
   local space = shaped.space(body, v, job)
   local t, file, reference
   if v.strip > 0 and not (space and shaped.turned(space)) then
@@ -68,7 +54,7 @@ end
 
 local function suggestions(v, job)
   local body = front.read(job)
-  check_outputs(job, body)
+  front.require_outputs(job, body, "map")
   local space, list = shaped.space(body, v, job), {}
   if space and space.flat then space = nil end
   local widths = space and suggest.widest(large_arrays(space))

@@ -100,17 +100,7 @@ local function check(job, body)
       job.fail(job.stages[total.stage], "%s is read before its across has ended: only later stages can", total.name)
     end
   end
-  local writes = false
-  for _, argument in ipairs(job.args) do
-    if argument.count then job.fail(argument, "rows writes every element of %s, so it has no count", argument.name) end
-    if argument.role == "output" then
-      front.require_set(job, body, argument.name, ", or make it an inout")
-    elseif argument.role == "inout" and not body.named[argument.name] then
-      job.fail("body", "the body never names the inout %s", argument.name)
-    end
-    writes = writes or argument.role == "output" or argument.role == "inout"
-  end
-  if not writes then job.fail("args", "rows needs an output or an inout") end
+  front.require_outputs(job, body, "rows")
 end
 
 -- The front end's body, and beside its fields:

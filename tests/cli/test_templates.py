@@ -155,7 +155,7 @@ def test_inexact_sum_is_right_in_any_order(heddle, backend, kind, fill, body):
     ("spec", "shape"), [("copy", ["staging=global", "width=4", "items=1", "block=128"]), ("sum", ONE_SUM)]
 )
 def test_dropped_tail_is_wrong(heddle, backend, spec, shape):
-    path = alter(heddle, "tile/compute.in", "hd_covered(n) + k;", "hd_covered(n) + (k < 2 ? k : 0);")
+    path = alter(heddle, "tile/span.in", "hd_covered(n) + k;", "hd_covered(n) + (k < 2 ? k : 0);")
     variants = heddle.variants("check", spec, "--backend", backend, *path, *sets("n=4096,4099", *shape), status=1)
     assert {v["case"]["n"]: v["status"] for v in variants} == {4096: "ok", 4099: "wrong"}
 
