@@ -131,6 +131,7 @@ static bool compare_sorted(const Checker *checker, const Buffers *buffers, size_
     const Buffer *buffer = buffers->items[place];
     if (mismatch->cause || buffer->valid > MOST_TO_SORT)
         return true;
+    checker->enter(PHASE_VERIFY); // sorting may take seconds, which are not the variant's
     Elements all = {NULL, NEW(uint64_t, buffer->valid), (size_t)buffer->valid};
     const bool ok = tool_read(checker, buffer, buffer->golden, NULL, 0, all.count, all.bits, error) &&
                     verify_elements(checker, buffers, place, buffer->mirror, &all, mismatch, error);
