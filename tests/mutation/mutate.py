@@ -2,7 +2,7 @@
 
 python3 tests/mutation/mutate.py --backend emu
 
-It exits 1 if a mutant escaped or a right kernel was refused, and 2 if some could not be tried.
+It exits 1 if a mutant escaped or timed out, or a right kernel was refused, and 2 if some could not be tried.
 """
 
 import argparse
@@ -173,7 +173,7 @@ class Batch:
 
 
 def failures(verdicts):
-    bad = [one for one in verdicts if one.outcome in ("escaped", "refused")]
+    bad = [one for one in verdicts if one.outcome in ("escaped", "refused", "timeout")]
     return [f"{one.outcome}, changed by {one.steps} steps: {one.details}" for one in bad]
 
 
