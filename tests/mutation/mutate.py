@@ -109,7 +109,8 @@ class Batch:
         for name, text in specs.items():
             (self.folder / f"{name}.lua").write_text(text)
         # A worker that crashes must not take the witness's earlier lines with it.
-        command = ["stdbuf", "-oL", *self.command, *(f"{name}.lua" for name in specs), *map(str, options), "--json", "-"]
+        command = ["stdbuf", "-oL", *self.command, "--json", "-", *map(str, options)]
+        command += [f"{name}.lua" for name in specs]
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, errors="replace", check=False)
         if done.returncode not in (0, 1):
             raise RuntimeError(f"{' '.join(command)} in {self.folder}:\n{done.stderr[-4000:]}")

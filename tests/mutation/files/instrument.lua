@@ -1,9 +1,5 @@
 -- Gives a copy of a unit that obeys switches.h. It knows CUDA's words and hd_peek, and nothing of any one template.
-local function copied(fields)
-  local other = {}
-  for key, value in pairs(fields) do other[key] = value end
-  return other
-end
+local copied = import("mutant").copied
 
 return function(unit, entries)
   local barriers = 0

@@ -8,6 +8,12 @@ function mutant.read(v)
   return kind, tonumber(number)
 end
 
+function mutant.copied(fields)
+  local other = {}
+  for key, value in pairs(fields) do other[key] = value end
+  return other
+end
+
 function mutant.inapplicable() skip("no place for this fault") end
 
 function mutant.pick(list)

@@ -8,14 +8,8 @@
 -- The data, the reference and the passes stay the template's own.
 local faults, instrument, mutant = import("faults"), import("instrument"), import("mutant")
 
-local COPY = 0
+local COPY, copied = 0, mutant.copied
 local is_result, is_scratch = { output = true, inout = true }, { scratch = true, temporary = true }
-
-local function copied(fields)
-  local other = {}
-  for key, value in pairs(fields) do other[key] = value end
-  return other
-end
 
 local function append(list, more) return table.move(more, 1, #more, #list + 1, list) end
 
