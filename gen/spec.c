@@ -11,24 +11,6 @@
 
 enum { MAX_FIND_POINTS = 50 * 1000 * 1000 };
 
-static char main_key; // its address is the registry's key of gen/lua/main.lua
-
-void spec_push_entry(lua_State *lua, const char *name)
-{
-    lua_rawgetp(lua, LUA_REGISTRYINDEX, &main_key);
-    lua_getfield(lua, -1, name);
-    lua_remove(lua, -2);
-}
-
-void spec_push_point(lua_State *lua, const Spec *spec, const Point *point)
-{
-    lua_createtable(lua, (int)spec->space.dimension_count, 0);
-    for (size_t d = 0; d < spec->space.dimension_count; d++) {
-        lua_pushinteger(lua, point->at[d] + 1);
-        lua_rawseti(lua, -2, (lua_Integer)d + 1);
-    }
-}
-
 typedef struct {
     Spec *spec;
     const char *entry;
@@ -69,7 +51,7 @@ static int start_lua(lua_State *lua)
     lua_call(lua, 1, 1);
     lua_insert(lua, -2);
     lua_call(lua, 1, 1);
-    lua_rawsetp(lua, LUA_REGISTRYINDEX, &main_key);
+    spec_keep_main(lua);
     return 0;
 }
 

@@ -17,7 +17,10 @@ struct Spec {
     uint64_t read;
 };
 
-// Pushes a function of gen/lua/main.lua.
+// Pops the table of gen/lua/main.lua, and keeps it.
+void spec_keep_main(lua_State *lua);
+
+// Pushes one of its functions.
 void spec_push_entry(lua_State *lua, const char *name);
 
 // Pushes a point as an array of indices from 1.

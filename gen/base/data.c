@@ -68,14 +68,6 @@ void data_append_value(Text *text, const json_t *value)
         text_append(text, "");
 }
 
-char *data_pair(const char *name, const json_t *value)
-{
-    Text text = {0};
-    text_printf(&text, "%s=", name);
-    data_append_value(&text, value);
-    return text_take(&text);
-}
-
 char *data_pairs(const json_t *object)
 {
     Text text = {0};

@@ -23,8 +23,7 @@ json_t *data_new_string(const char *string);
 // A number, string or boolean as a user would type it: 4, 0.5, linear, true.
 void data_append_value(Text *text, const json_t *value);
 
-// "name=value" for one such value, and "name=value name=value" for an object of them.
-char *data_pair(const char *name, const json_t *value);
+// "name=value name=value" for an object of such values.
 char *data_pairs(const json_t *object);
 
 // Equal for equal data, whatever the order of the keys.
