@@ -4,14 +4,13 @@
 
 #include <stdio.h>
 
-static void print_variants(const json_t *variants, const Strings *notes)
+static void print_variants(const Exports *written, const Strings *notes)
 {
-    for (size_t k = 0; k < json_array_size(variants); k++) {
-        const json_t *variant = json_array_get(variants, k);
-        printf("%s\n    %s  %s  %s", data_string(variant, "path"), data_string(variant, "id"),
-               data_string(variant, "case"), data_string(variant, "axes"));
-        if (data_number(variant, "time_us") > 0)
-            printf("  %.2f us", data_number(variant, "time_us"));
+    for (size_t k = 0; k < written->count; k++) {
+        const Exported *variant = &written->items[k];
+        printf("%s\n    %s  %s  %s", variant->path, variant->id, variant->case_text, variant->axes_text);
+        if (variant->time_us > 0)
+            printf("  %.2f us", variant->time_us);
         putchar('\n');
     }
     for (size_t k = 0; k < notes->count; k++)
@@ -23,13 +22,14 @@ static bool run(const Options *options, Error *error)
 {
     const ExportRequest request = {options->build.architectures, options->to};
     Strings notes = {0};
-    json_t *variants = export_spec(&options->environment, &options->sweep.selection, &request,
-                                   options->words.items[0], &notes, error);
-    if (variants)
-        print_variants(variants, &notes);
-    json_decref(variants);
+    Exports written = {0};
+    const bool ok = export_spec(&options->environment, &options->sweep.selection, &request,
+                                options->words.items[0], &written, &notes, error);
+    if (ok)
+        print_variants(&written, &notes);
+    exports_free(&written);
     strings_free(&notes);
-    return variants != NULL;
+    return ok;
 }
 
 const Command command_export = {"export", "SPEC", "Write each case's winner as standalone CUDA or HIP",

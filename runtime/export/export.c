@@ -15,7 +15,7 @@ typedef struct {
     const SpecRequest *request;
     bool by_id;
     ExportFiles files;
-    json_t *variants; // what export_write gives
+    Exports *written;
 } Export;
 
 static void add_values(json_t *list, json_t *values, bool is_case)
@@ -144,6 +144,27 @@ static bool render_shared(Export *export, Spec *spec, const Point *point, const 
     return ok;
 }
 
+static void add_exported(Exports *exports, const char *folder, const json_t *summary)
+{
+    exports->items = memory_grow(exports->items, exports->count, sizeof *exports->items);
+    exports->items[exports->count++] = (Exported){.path = path_join(folder, data_string(summary, "file")),
+                                                  .id = string_copy(data_string(summary, "id")),
+                                                  .case_text = string_copy(data_string(summary, "case")),
+                                                  .axes_text = string_copy(data_string(summary, "axes")),
+                                                  .time_us = data_number(summary, "time_us")};
+}
+
+void exports_free(Exports *exports)
+{
+    for (size_t k = 0; k < exports->count; k++) {
+        free(exports->items[k].path);
+        free(exports->items[k].id);
+        free(exports->items[k].case_text);
+        free(exports->items[k].axes_text);
+    }
+    free(exports->items);
+}
+
 static bool is_for(const Choice *choice, const Backend *backend)
 {
     return string_starts(choice->arch, backend->target_prefix);
@@ -165,25 +186,22 @@ static bool render_vendor(Export *export, const Choices *choices, const Backend 
         json_t *rendered = spec ? render_variant(export, folder, spec, &point, choice, backend, error) : NULL;
         if ((ok = rendered != NULL)) {
             json_t *summary = json_object_get(rendered, "summary");
-            char *path = path_join(folder, data_string(summary, "file"));
-            json_object_set_new(summary, "path", data_new_string(path));
+            add_exported(export->written, folder, summary);
             json_array_append(summaries, summary);
             add_files(export, folder, rendered);
-            free(path);
         }
         json_decref(rendered);
     }
     ok = ok && (!spec || render_shared(export, spec, &point, backend, summaries, folder, error));
-    json_array_extend(export->variants, summaries);
     json_decref(summaries);
     spec_free(spec);
     return ok;
 }
 
-json_t *export_write(const Choices *choices, const SpecRequest *request, bool by_id, const char *folder,
-                     Error *error)
+bool export_write(const Choices *choices, const SpecRequest *request, bool by_id, const char *folder,
+                  Exports *written, Error *error)
 {
-    Export export = {.request = request, .by_id = by_id, .variants = json_array()};
+    Export export = {.request = request, .by_id = by_id, .written = written};
     const Backend *first = NULL;
     bool ok = true, mixed = false;
     for (size_t k = 0; ok && k < choices->count; k++) {
@@ -199,8 +217,5 @@ json_t *export_write(const Choices *choices, const SpecRequest *request, bool by
     }
     ok = ok && export_files_write(&export.files, error);
     export_files_free(&export.files);
-    if (ok)
-        return export.variants;
-    json_decref(export.variants);
-    return NULL;
+    return ok;
 }

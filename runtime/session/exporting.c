@@ -2,7 +2,6 @@
 
 #include "gen/base/key_set.h"
 #include "gen/base/memory.h"
-#include "runtime/export/export.h"
 #include "runtime/session/stored.h"
 
 #include <string.h>
@@ -80,28 +79,27 @@ static void add_notes(const Choices *choices, Strings *notes)
         strings_add(notes, "the sweep did not finish; `heddle run --resume` may find a better variant.");
 }
 
-json_t *export_spec(const Environment *environment, const Selection *selection, const ExportRequest *request,
-                    const char *name, Strings *notes, Error *error)
+bool export_spec(const Environment *environment, const Selection *selection, const ExportRequest *request,
+                 const char *name, Exports *written, Strings *notes, Error *error)
 {
     Exporter exporter = {.environment = environment,
                          .id = selection->id,
                          .spec = selection_request(environment, selection, name, false)};
     Spec *spec = environment_load_kernel(environment, &exporter.spec, error);
     if (!spec)
-        return NULL;
+        return false;
     char *list = string_copy(request->architectures);
     char *folder = request->folder ? string_copy(request->folder)
                                    : string_format("%s/export/%s", environment->out, spec_facts(spec)->name);
-    json_t *variants =
+    const bool ok =
         stored_load_any(environment->out, spec_facts(spec)->name, &exporter.runs, error) &&
-                choose(&exporter, list, error)
-            ? export_write(&exporter.choices, &exporter.spec, exporter.id != NULL, folder, error)
-            : NULL;
+        choose(&exporter, list, error) &&
+        export_write(&exporter.choices, &exporter.spec, exporter.id != NULL, folder, written, error);
     add_notes(&exporter.choices, notes);
     free(exporter.choices.items);
     runs_free(&exporter.runs);
     spec_free(spec);
     free(folder);
     free(list);
-    return variants;
+    return ok;
 }

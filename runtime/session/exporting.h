@@ -1,6 +1,7 @@
 // An export: the stored winners of a spec, or one variant, as standalone source.
 #pragma once
 
+#include "runtime/export/export.h"
 #include "runtime/session/selection.h"
 
 typedef struct {
@@ -8,6 +9,6 @@ typedef struct {
     const char *folder;        // NULL for export/SPEC under --out
 } ExportRequest;
 
-// Gives what export_write gives, and adds to `notes` what the user should know of those variants.
-json_t *export_spec(const Environment *environment, const Selection *selection, const ExportRequest *request,
-                    const char *name, Strings *notes, Error *error);
+// Adds the variants to `written`, and to `notes` what the user should know of them.
+bool export_spec(const Environment *environment, const Selection *selection, const ExportRequest *request,
+                 const char *name, Exports *written, Strings *notes, Error *error);
