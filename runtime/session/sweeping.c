@@ -116,6 +116,15 @@ static bool sweep_watched(const Session *session, SweepSettings *settings, Run *
     return ok;
 }
 
+static bool is_one_variant(const SweepSettings *settings, const Run *run, Error *error)
+{
+    return expected_variants(settings, run) <= 1 ||
+           error_set(error, ERROR_USAGE, "--once launches one variant: %s",
+                     settings->only ? "this id is of another size, so it stands for one in each case; take "
+                                      "an id from the same command without --once"
+                                    : "choose it with --id, or narrow the space with --set");
+}
+
 static bool sweep_group(Session *session, const Selection *selection, SweepSettings settings, Runs *runs,
                         Error *error)
 {
@@ -126,9 +135,7 @@ static bool sweep_group(Session *session, const Selection *selection, SweepSetti
     if (!compiler ||
         !compile_pool_target(session->pool, session->purpose == PURPOSE_TRACE ? "emu:lockstep" : arch,
                              error) ||
-        (settings.once && expected_variants(&settings, run) > 1 &&
-         !error_set(error, ERROR_USAGE,
-                    "--once launches one variant: choose it with --id, or narrow the space with --set"))) {
+        (settings.once && !is_one_variant(&settings, run, error))) {
         run_free(run);
         return false;
     }

@@ -170,6 +170,11 @@ def test_once_launches_one_variant(clocked):
     assert "--id" in clocked("run", spec, "--once", status=2).stderr
 
 
+def test_once_says_why_an_id_of_another_size_is_several_variants(heddle):
+    chosen = heddle.variants("gen", "copy", "--budget", "1")[0]["id"]
+    assert "of another size" in heddle("run", "copy", "--backend", "emu", "--id", chosen, "--once", status=2).stderr
+
+
 def test_progress_with_an_eta_shows_only_on_a_terminal(clocked):
     spec = timed(clocked, [0, 1])
     assert clocked("run", spec).stderr == ""
