@@ -166,6 +166,11 @@ const json_t *spec_set_target(Spec *spec, const json_t *device, Error *error)
     return build_space(spec, error) ? whole : NULL;
 }
 
+const json_t *spec_target(const Spec *spec)
+{
+    return spec->device;
+}
+
 Spec *spec_load_aimed(const SpecRequest *request, const json_t *device, Error *error)
 {
     Spec *spec = spec_load(request, error);

@@ -48,6 +48,9 @@ const SpecFacts *spec_facts(const Spec *spec); // the spec owns them
 // Under `auto` the axes' values and the rules follow the target, so earlier Points lose their meaning.
 const json_t *spec_set_target(Spec *spec, const json_t *device, Error *error);
 
+// That table, or NULL while there is no target.
+const json_t *spec_target(const Spec *spec);
+
 // Loads a spec and sets its target.
 Spec *spec_load_aimed(const SpecRequest *request, const json_t *device, Error *error);
 

@@ -13,21 +13,37 @@ typedef struct {
     char *text; // the form, once a variant has given it
 } Generation;
 
-static char *listing(const Generation *generation, const Plan *plan, Error *error)
+static char *listing(const Generation *generation, CompilePool *pool, const Unit *unit, Error *error)
 {
-    CompilePool *pool = environment_pool(generation->environment, generation->backend, false, error);
-    char *text =
-        pool && compile_pool_target(pool, generation->run->arch, error)
-            ? compile_pool_listing(pool, plan->units, generation->form == FORM_PTX ? "ptx" : "asm", error)
-            : NULL;
+    char *text = compile_pool_listing(pool, unit, generation->form == FORM_PTX ? "ptx" : "asm", error);
     if (!text) {
-        char *located = unit_locate(plan->units, error->message);
+        char *located = unit_locate(unit, error->message);
         error_set(error, error->kind, "%s", located);
         free(located);
     }
-    if (pool)
-        compile_pool_free(pool);
     return text;
+}
+
+// The source or the listing of each of the variant's own units, one after another.
+static char *code_of(const Generation *generation, const Plan *plan, Error *error)
+{
+    const bool compiled = generation->form != FORM_SOURCE;
+    CompilePool *pool =
+        compiled ? environment_pool(generation->environment, generation->backend, false, error) : NULL;
+    bool ok = !compiled || (pool && compile_pool_target(pool, generation->run->arch, error));
+    Text code = {0};
+    for (size_t k = 0; ok && k < plan->unit_count && plan->units[k].own; k++) {
+        char *text =
+            compiled ? listing(generation, pool, &plan->units[k], error) : unit_source(&plan->units[k]);
+        if ((ok = text != NULL))
+            text_printf(&code, "%s%s", k ? "\n" : "", text);
+        free(text);
+    }
+    compile_pool_free(pool);
+    if (ok)
+        return text_take(&code);
+    text_free(&code);
+    return NULL;
 }
 
 static bool emit(Generation *generation, const Variant *variant, Error *error)
@@ -38,8 +54,7 @@ static bool emit(Generation *generation, const Variant *variant, Error *error)
     else if (!plan->unit_count || !plan->units[0].own)
         error_set(error, ERROR_USAGE, "variant %s has no kernel; see --emit plan", variant->id);
     else
-        generation->text =
-            generation->form == FORM_SOURCE ? unit_source(plan->units) : listing(generation, plan, error);
+        generation->text = code_of(generation, plan, error);
     if (generation->text && !generation->selection->id && generation->run->valid > 1)
         notify(generation->environment, NOTICE_NOTE,
                "This is %s, the first variant; --id or --set chooses another.", variant->id);

@@ -89,10 +89,22 @@ static void count_unit(Artifacts *artifacts, const Compiled *unit)
     free(identity);
 }
 
+static void skip_if_too_large(const Artifacts *artifacts, Result *result)
+{
+    if (result->status != STATUS_BUILT || result->shared_bytes <= artifacts->max_shared_bytes)
+        return;
+    char *reason =
+        string_format("%d bytes of static and dynamic shared memory are over the device's limit of %lld",
+                      result->shared_bytes, (long long)artifacts->max_shared_bytes);
+    result_set_outcome(result, STATUS_SKIPPED, CAUSE_LIMIT, reason);
+    free(reason);
+}
+
 bool artifacts_write_binaries(Artifacts *artifacts, const Candidate *candidate, Error *error)
 {
     const Plan *plan = candidate->variant.plan;
     Result *result = candidate->result;
+    skip_if_too_large(artifacts, result);
     Strings paths = {0}, symbols = {0};
     int load_bytes = 0, store_bytes = 0;
     bool ok = true;

@@ -9,6 +9,7 @@ typedef struct {
     const Backend *backend;
     const char *out;
     Run *run;
+    int64_t max_shared_bytes;
     KeySet binaries, units; // already written; already counted in the run's summary
 } Artifacts;
 
@@ -16,6 +17,7 @@ typedef struct {
 bool artifacts_write_sources(Artifacts *artifacts, Candidate *candidate, Error *error);
 
 // After compiling, well or not: counts its units, and if its status is `built`, writes and describes them.
+// Skips a variant whose shared memory is too much for the target, as a device would.
 bool artifacts_write_binaries(Artifacts *artifacts, const Candidate *candidate, Error *error);
 
 void artifacts_free(Artifacts *artifacts);

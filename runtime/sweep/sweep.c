@@ -294,7 +294,11 @@ static bool begin(Sweep *sweep, const SweepSettings *settings, Run *run, Error *
     lowerers_start(&sweep->lowerers, settings, run->valid);
     sweep->dispatcher.settings = settings;
     sweep->dispatcher.expectation = (Expectation){settings->spec, sweep->proposer.cases_left, 0};
-    sweep->artifacts = (Artifacts){.backend = settings->backend, .out = settings->out, .run = run};
+    sweep->artifacts =
+        (Artifacts){.backend = settings->backend,
+                    .out = settings->out,
+                    .run = run,
+                    .max_shared_bytes = data_integer(spec_target(settings->spec), "max_shared_bytes")};
     sweep->early_stop.ruled_out = is_build(sweep) || settings->only || early_stop_is_small(run->valid);
     const size_t cores = (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
     sweep->most_open = is_build(sweep)

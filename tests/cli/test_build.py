@@ -293,3 +293,36 @@ def test_real_hip_runtime_without_a_device(heddle):
     if os.path.exists("/dev/kfd"):
         pytest.skip("there is an AMD GPU")
     assert "no AMD GPU" in heddle("run", map_spec(heddle), "--backend", "hip", status=3).stderr
+
+
+@pytest.fixture
+def two_units(heddle):
+    heddle.write("pair/first.cu.in", 'extern "C" __global__ void first(float *y) { *y = 1; }')
+    heddle.write(
+        "pair/second.cu.in",
+        """extern "C" __global__ void second(float *y)
+        { __shared__ float own[4]; own[threadIdx.x] = *y; __syncthreads(); *y = own[3 - threadIdx.x]; }""",
+    )
+    heddle.write(
+        "pair/template.lua",
+        """return { parameters = { parameter("spare", 16) }, plan = function(v, job)
+          local function step(name, shared)
+            return launch(render(name .. ".cu.in"), name, { grid = 1, block = 4, shared = shared, args = job.args })
+          end
+          return { steps = { step("first", 0), step("second", device.max_shared_bytes - v.spare) } }
+        end }""",
+    )
+    return heddle.write("both.lua", 'return { template = "pair", args = { output("y", "f32", { length = 1 }) } }')
+
+
+def test_static_and_dynamic_shared_memory_must_fit_together(heddle, two_units):
+    by_spare = {v["axes"]["spare"]: v for v in heddle.variants("build", two_units, "--set", "spare=16,12")}
+    assert (by_spare[16]["status"], by_spare[16]["shared_bytes"]) == ("built", 227 * 1024)
+    assert len(by_spare[16]["sources"]) == 2
+    assert (by_spare[12]["status"], by_spare[12]["cause"]) == ("skipped", "limit")
+
+
+@pytest.mark.parametrize(("form", "start"), [("source", "void "), ("ptx", ".entry ")])
+def test_every_unit_is_shown(heddle, two_units, form, start):
+    shown = heddle("gen", two_units, "--arch", "sm_90", "--emit", form).stdout
+    assert shown.count(start + "first") == shown.count(start + "second") == 1
