@@ -315,6 +315,14 @@ keywords["goto"] = function(context, state, list, at)
   return jump(context.labels[label], state, list, at)
 end
 
+-- A macro from a header or an option may head a statement, as in EACH(k) { ... }. Gives where that statement starts.
+local function after_macro(list, at)
+  local has_arguments = text_at(list, at + 1) == "("
+  local after = has_arguments and at + 2 or at + 1
+  local heads = keywords[text_at(list, after)] or has_arguments and text_at(list, after) == "{"
+  return list[at].word and heads and after
+end
+
 function statement(context, state, list, at)
   local token = list[at]
   if not token then return state, at end
@@ -325,6 +333,12 @@ function statement(context, state, list, at)
     return statement(context, meet((context.labels[token.text] or {}).state, state), list, at + 2)
   end
   if token.directive then return statement(context, state, list, at + 1) end
+  local headed = after_macro(list, at)
+  if headed then
+    touch_all(context, state, list, at + 1, headed - 1, "lent")
+    if text_at(list, headed) ~= "{" then return statement(context, state, list, headed) end
+    return state, select(3, turn(context, state, list, headed))
+  end
   local last = find(list, at, #list, SEMICOLON) - 1
   if TRAPS[token.text] then return { [UNREACHED] = true }, last + 2 end
   local members = syntax.members(list, at, last)

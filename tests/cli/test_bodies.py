@@ -81,6 +81,12 @@ def test_a_macro_names_its_variables_in_the_stage_that_uses_it(heddle):
     assert statuses(heddle, path, "--backend", "emu") == ["ok"]
 
 
+def test_a_macro_from_the_options_may_head_a_statement(heddle):
+    options = 'options = { "-DTWICE(k)=for (int k = 0; k < 2; k++)", "-DHINT=" },'
+    body = '"float sum = 0; TWICE(k) { sum += x; } HINT if (sum < 0) { sum = -sum; } y = sum / 2;"'
+    assert statuses(heddle, spec(heddle, body, more=options), "--backend", "emu") == ["ok"]
+
+
 def test_an_argument_may_be_named_like_a_function_that_the_kernel_calls(heddle):
     path = heddle.write(
         "own.lua",
