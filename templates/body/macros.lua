@@ -41,6 +41,13 @@ local function substitute(list, bound, into)
   return into
 end
 
+local function add_words(words, list)
+  for _, token in ipairs(list) do
+    if token.word then words[token.text] = true end
+    add_words(words, token)
+  end
+end
+
 -- `open` holds the macros that are being expanded, which stand for themselves.
 local function expand(work, list, open, into)
   local at = 1
@@ -51,6 +58,7 @@ local function expand(work, list, open, into)
     for word in next, macro and macro.words or {} do
       work.words[word], work.unseen[word] = true, not macro.clear or work.unseen[word]
     end
+    if macro and call and not macro.clear then add_words(work.unseen, call) end
     if macro and (call or not macro.parameters) and work.count < MOST_TOKENS then
       local bound = macro.parameters and bind(macro.parameters, expand(work, call, open, {})) or {}
       expand(work, substitute(macro.tokens, bound, {}), setmetatable({ [token.text] = true }, { __index = open }), into)

@@ -81,6 +81,11 @@ def test_a_macro_names_its_variables_in_the_stage_that_uses_it(heddle):
     assert statuses(heddle, path, "--backend", "emu") == ["ok"]
 
 
+def test_a_macro_with_two_definitions_may_use_its_argument_in_either(heddle):
+    body = "[[#if 1\n#define SIZE(of) fabsf(of)\n#else\n#define SIZE(of) 0\n#endif\ny = SIZE(x);]]"
+    assert statuses(heddle, spec(heddle, body), "--backend", "emu") == ["ok"]
+
+
 def test_a_macro_from_the_options_may_head_a_statement(heddle):
     options = 'options = { "-DTWICE(k)=for (int k = 0; k < 2; k++)", "-DHINT=" },'
     body = '"float sum = 0; TWICE(k) { sum += x; } HINT if (sum < 0) { sum = -sum; } y = sum / 2;"'
