@@ -66,7 +66,7 @@ static void warn_once(Strings *warnings, char *warning)
     free(warning);
 }
 
-// Structs, vectors, void and bytes are the usual ways to look at any buffer, so they are not in doubt.
+// Structs, vectors, void and bytes are the usual ways to look at any buffer, so they get no warning.
 static void check_elements(const Pair *pair, Strings *warnings)
 {
     const Argument *argument = pair->argument;

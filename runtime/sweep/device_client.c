@@ -99,19 +99,7 @@ static bool try_lock(DeviceClient *client)
     return lock < 0 || flock(lock, LOCK_EX | LOCK_NB) == 0;
 }
 
-bool device_clients_try_lock(DeviceClient *clients, size_t count)
-{
-    for (size_t k = 0; k < count; k++) {
-        if (!try_lock(&clients[k])) {
-            device_clients_unlock(clients,
-                                  count); // holding some while waiting for others could deadlock two runs
-            return false;
-        }
-    }
-    return true;
-}
-
-void device_clients_unlock(DeviceClient *clients, size_t count)
+static void unlock(DeviceClient *clients, size_t count)
 {
     for (size_t k = 0; k < count; k++) {
         if (clients[k].lock)
@@ -120,12 +108,23 @@ void device_clients_unlock(DeviceClient *clients, size_t count)
     }
 }
 
+bool device_clients_try_lock(DeviceClient *clients, size_t count)
+{
+    for (size_t k = 0; k < count; k++) {
+        if (!try_lock(&clients[k])) {
+            unlock(clients, count); // holding some while waiting for others could deadlock two runs
+            return false;
+        }
+    }
+    return true;
+}
+
 void device_client_close(DeviceClient *client)
 {
     worker_kill(&client->spare);
     worker_stop(&client->worker);
     worker_stop(&client->spare);
-    device_clients_unlock(client, 1);
+    unlock(client, 1);
     json_decref(client->settings);
     json_decref(client->facts);
     *client = (DeviceClient){0};

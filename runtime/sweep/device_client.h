@@ -34,6 +34,5 @@ WorkerEnd device_client_discard_worker(DeviceClient *client);
 
 // Takes the locks of all these clients' GPUs, or none of them if another run holds one.
 bool device_clients_try_lock(DeviceClient *clients, size_t count);
-void device_clients_unlock(DeviceClient *clients, size_t count);
 
 void device_client_close(DeviceClient *client);
