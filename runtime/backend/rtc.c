@@ -48,18 +48,19 @@ static char *signature_of(const char *entry)
     return string_format("&hd_signature<decltype(hd_codes_of(%s))>", entry);
 }
 
-void rtc_add_names(const RtcRun *run, int (*add)(RtcProgram, const char *))
+Strings rtc_names(const RtcRun *run)
 {
-    Strings expressions = name_expressions(run->program);
+    Strings expressions = name_expressions(run->program), names = {0};
     for (size_t k = 0; k < expressions.count; k++)
         if (*expressions.items[k])
-            add(run->handle, expressions.items[k]);
+            strings_add(&names, expressions.items[k]);
     strings_free(&expressions);
     for (size_t k = 0; run->with_kinds && k < run->program->entries.count; k++) {
         char *expression = signature_of(run->program->entries.items[k]);
-        add(run->handle, expression);
+        strings_add(&names, expression);
         free(expression);
     }
+    return names;
 }
 
 bool rtc_lower_names(const RtcRun *run, Output *output, Error *error)

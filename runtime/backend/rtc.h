@@ -24,8 +24,9 @@ static inline bool rtc_wants_kinds(const Program *program)
 
 char *rtc_source(const RtcRun *run); // the caller frees it
 
-// Before compiling: asks for the mangled names of the symbols, and of all entries but a template's.
-void rtc_add_names(const RtcRun *run, int (*add)(RtcProgram, const char *));
+// The expressions whose mangled names will be asked for, by ordinal: all entries but a template's, the
+// symbols, and the signatures.
+Strings rtc_names(const RtcRun *run);
 
 // Appends a log or a binary to `into`, which is a string afterwards even if there was nothing.
 void rtc_fetch(RtcProgram handle, int (*get_size)(RtcProgram, size_t *), int (*get)(RtcProgram, char *),

@@ -227,7 +227,10 @@ static bool attempt(RtcRun *run, const NvrtcHeaders *headers, Output *output, Er
     free(source);
     if (result != NVRTC_SUCCESS)
         return error_set(error, ERROR_FAILED, "nvrtcCreateProgram failed with error %d", result);
-    rtc_add_names(run, nvrtc.nvrtcAddNameExpression);
+    Strings names = rtc_names(run);
+    for (size_t k = 0; k < names.count; k++)
+        nvrtc.nvrtcAddNameExpression(run->handle, names.items[k]);
+    strings_free(&names);
     const bool ok = invoke(run->handle, run->program, &output->log, error) && collect(run, output, error);
     nvrtc.nvrtcDestroyProgram(&run->handle);
     return ok;

@@ -151,11 +151,13 @@ static bool invoke(RtcProgram handle, const Program *program, Text *log, Error *
            error_set(error, ERROR_FAILED, "hiprtcCompileProgram failed with error %d: %s", result, log->data);
 }
 
+#define NAME_VARIABLE "__hiprtc_%zu"
+
 // ROCm 5 matches expressions to symbols by their spelling, which fails for a typedef such as float4. But it
 // keeps each one's address in a numbered variable.
 static const char *lower_name(RtcProgram handle, const char *expression, size_t ordinal, const Text *binary)
 {
-    char *variable = string_format("__hiprtc_%zu", ordinal);
+    char *variable = string_format(NAME_VARIABLE, ordinal);
     const char *name = code_object_pointee(binary, variable);
     free(variable);
     return name || hiprtc.hiprtcGetLoweredName(handle, expression, &name) == HIPRTC_SUCCESS ? name : NULL;
@@ -175,17 +177,33 @@ static bool collect(const RtcRun *run, Output *output, Error *error)
     return ok;
 }
 
+// With several name expressions, ROCm 6 orders its variables differently from run to run. So hiprtc is not
+// asked for the signatures: they get numbered variables like those of ROCm 5.
+static bool create(RtcRun *run, Error *error)
+{
+    Strings names = rtc_names(run);
+    const size_t asked = names.count - (run->with_kinds ? run->program->entries.count : 0);
+    char *source = rtc_source(run);
+    Text text = {0};
+    text_printf(&text, "__device__ char " CODE_OBJECT_ANCHOR ";\n%s\n", source);
+    for (size_t k = asked; k < names.count; k++)
+        text_printf(&text, "#ifndef __CUDACC_RTC__\n__device__ char *" NAME_VARIABLE " = %s;\n#endif\n",
+                    k + 1, names.items[k]);
+    text_printf(&text, "#line 1 \"%s\"\n", NAMES_FILE);
+    const int result = hiprtc.hiprtcCreateProgram(&run->handle, text.data, "program.hip", 0, NULL, NULL);
+    for (size_t k = 0; result == HIPRTC_SUCCESS && k < asked; k++)
+        hiprtc.hiprtcAddNameExpression(run->handle, names.items[k]);
+    text_free(&text);
+    free(source);
+    strings_free(&names);
+    return result == HIPRTC_SUCCESS ||
+           error_set(error, ERROR_FAILED, "hiprtcCreateProgram failed with error %d", result);
+}
+
 static bool attempt(RtcRun *run, Output *output, Error *error)
 {
-    char *source = rtc_source(run);
-    char *text =
-        string_format("__device__ char " CODE_OBJECT_ANCHOR ";\n%s\n#line 1 \"%s\"\n", source, NAMES_FILE);
-    const int result = hiprtc.hiprtcCreateProgram(&run->handle, text, "program.hip", 0, NULL, NULL);
-    free(text);
-    free(source);
-    if (result != HIPRTC_SUCCESS)
-        return error_set(error, ERROR_FAILED, "hiprtcCreateProgram failed with error %d", result);
-    rtc_add_names(run, hiprtc.hiprtcAddNameExpression);
+    if (!create(run, error))
+        return false;
     const bool ok = invoke(run->handle, run->program, &output->log, error) && collect(run, output, error);
     hiprtc.hiprtcDestroyProgram(&run->handle);
     return ok;
