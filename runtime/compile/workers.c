@@ -6,9 +6,10 @@
 
 #include <sched.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
-enum { START_TIMEOUT_S = 120, START_ATTEMPTS = 4, SEND_BUFFER_BYTES = 4 << 20 };
+enum { NICENESS = 8, START_TIMEOUT_S = 120, START_ATTEMPTS = 4, SEND_BUFFER_BYTES = 4 << 20 };
 
 typedef enum { STARTING, IDLE, BUSY } State;
 
@@ -38,6 +39,9 @@ static bool start(const Workers *workers, Slot *slot, Error *error)
     // With room for a whole batch, sending does not wait for a worker that is warming up.
     setsockopt(slot->worker.channel, SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER_BYTES}, sizeof(int));
     const CompileOptions *options = workers->options;
+    // With every core compiling, a GPU would wait for the processes that feed it.
+    if (!options->reproducible && !options->backend->emulated)
+        setpriority(PRIO_PROCESS, (id_t)slot->worker.pid, getpriority(PRIO_PROCESS, 0) + NICENESS);
     const WorkerSetup setup = {(char *)options->backend->name, (char *)options->cache,
                                !options->reproducible};
     worker_setup_send(slot->worker.channel, &setup);

@@ -66,11 +66,30 @@ static bool prepare_standard(Trial *trial)
     return ok || trial->error.cause == CAUSE_MEMORY;
 }
 
+// The device memory that the variant can touch: elements, each in a 32-byte sector at worst.
+static uint64_t footprint_bytes(const Plan *plan)
+{
+    enum { SECTOR_BYTES = 32 };
+    uint64_t bytes = 0;
+    for (const PlanBuffer *buffer = plan->buffers; buffer < plan->buffers + plan->shared_count; buffer++) {
+        uint64_t spacing_bytes = SECTOR_BYTES;
+        for (unsigned d = 0; d < buffer->rank; d++)
+            if (buffer->shape[d] > 1 || buffer->rank == 1)
+                spacing_bytes = MIN(spacing_bytes, buffer->strides[d] * buffer->type->format.bytes);
+        bytes += buffer->role == ROLE_WORK ? 0 : buffer->count * spacing_bytes;
+    }
+    return bytes;
+}
+
 static bool start_variant(Trial *trial)
 {
     const bool ok = start_run(trial, &trial->variant, &trial->reply.needed_bytes);
     trial->run.trace_settings = trial->trace_settings;
     trial->run.judge.samples_follow = trial->settings->samples > 0 && !trial->settings->hand_written;
+    trial->reply.footprint_bytes = footprint_bytes(trial->variant.plan);
+    trial->run.judge.time_the_check = trial->settings->timed && !trial->settings->hot &&
+                                      trial->settings->samples >= 3 && !trial->settings->contends &&
+                                      trial->reply.footprint_bytes > 2 * trial->context->checker.l2_bytes;
     trial->reply.data_failed = !trial->data;
     if (!trial->data && trial->error.cause == CAUSE_MEMORY)
         trial->reply.free_bytes = device_context_room(trial->context);
@@ -96,21 +115,6 @@ static bool check_against_sound_data(Trial *trial)
            check_against_sound_data(trial);
 }
 
-// The device memory that the variant can touch: elements, each in a 32-byte sector at worst.
-static uint64_t footprint_bytes(const Plan *plan)
-{
-    enum { SECTOR_BYTES = 32 };
-    uint64_t bytes = 0;
-    for (const PlanBuffer *buffer = plan->buffers; buffer < plan->buffers + plan->shared_count; buffer++) {
-        uint64_t spacing_bytes = SECTOR_BYTES;
-        for (unsigned d = 0; d < buffer->rank; d++)
-            if (buffer->shape[d] > 1 || buffer->rank == 1)
-                spacing_bytes = MIN(spacing_bytes, buffer->strides[d] * buffer->type->format.bytes);
-        bytes += buffer->role == ROLE_WORK ? 0 : buffer->count * spacing_bytes;
-    }
-    return bytes;
-}
-
 static bool take_samples(Trial *trial)
 {
     const TrialSettings *settings = trial->settings;
@@ -123,7 +127,6 @@ static bool take_samples(Trial *trial)
     trial->reply.sample_count = settings->timed ? settings->samples : 0;
     trial->reply.throttled = trial->reply.sample_count && device->throttled && device->throttled();
     trial->reply.occupancy = trial->run.steps.occupancy;
-    trial->reply.footprint_bytes = footprint_bytes(trial->variant.plan);
     return true;
 }
 
@@ -179,7 +182,8 @@ static bool attempt(Trial *trial)
     if ((trial->standard.plan && !prepare_standard(trial)) || !start_variant(trial))
         return false;
     if (settings->once)
-        return judge_bind(judge, 0, &trial->error) && judge_launch(judge, &trial->error);
+        return judge_bind(judge, 0, &trial->error) && judge_launch(judge, &trial->error) &&
+               trial->context->device->synchronize(&trial->error);
     char mark[sizeof settings->id + 16];
     snprintf(mark, sizeof mark, "%s/%u", settings->id, trial->memory->modules.trims);
     judge->expected_us = settings->expected_us;
@@ -212,10 +216,9 @@ static void describe_failure(Trial *trial)
     trial->reply.fatal = status == STATUS_CRASHED || !trial->context->device->synchronize(&lasting);
 }
 
-static void describe_verdict(Trial *trial)
+static void describe_verdict(Trial *trial, const Dataset *dataset)
 {
     TrialReply *reply = &trial->reply;
-    const Dataset *dataset = &trial->data->dataset;
     reply->mismatch = trial->run.judge.mismatch;
     reply->revision = dataset->revision;
     reply->status = dataset->checked_by ? STATUS_OK : STATUS_UNCHECKED;
@@ -238,8 +241,8 @@ void trial_serve(TrialMemory *memory, const Message *request)
                     (json_is_null(standard) || runnable_decode(standard, &trial.standard, &trial.error)) &&
                     attempt(&trial);
     trial.reply.checked_by = trial.data ? trial.data->dataset.checked_by : CHECKED_BY_NOTHING;
-    if (ok)
-        describe_verdict(&trial);
+    if (ok && trial.data)
+        describe_verdict(&trial, &trial.data->dataset);
     else
         describe_failure(&trial);
     if (ok || trial.error.cause)

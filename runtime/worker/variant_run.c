@@ -7,6 +7,7 @@ static bool bind(void *context, const Buffers *buffers, Error *error)
     run->binder.buffers = buffers;
     run->bound_first_pass = !buffers->count || buffers->items[0]->pass == 0;
     const bool ok = bound_steps_make(&run->binder, &run->binder.runnable->plan->steps, &run->steps, error);
+    run->operation.keeps_state = run->steps.stateful_count > 0;
     run->operation.blocks_host = run->steps.blocks_host;
     run->operation.commands = run->steps.count + 3 * (size_t)__builtin_popcount(run->steps.streams);
     for (size_t k = 0; k < run->steps.stateful_count; k++)
@@ -79,7 +80,7 @@ void variant_run_free(VariantRun *run)
 
 bool variant_run_sample(VariantRun *run, const Sampling *sampling, Error *error)
 {
-    if (!run->steps.stateful_count || !sampling->samples_us)
+    if (!run->operation.keeps_state || !sampling->samples_us)
         return judge_sample(&run->judge, sampling, error);
     const Sampling repeats = {.count = sampling->count, .no_gate = true};
     bool ok = judge_sample(&run->judge, &repeats, error) &&

@@ -1,6 +1,7 @@
 """The timing method, on pretend GPUs whose true times are known."""
 
 import fcntl
+import json
 import os
 import pty
 
@@ -183,3 +184,12 @@ def test_progress_with_an_eta_shows_only_on_a_terminal(clocked):
     assert b"ETA" in os.read(ours, 65536)
     os.close(ours)
     os.close(theirs)
+
+
+@pytest.mark.parametrize(("first_us", "launches"), [("0", 3), ("50", 4)])
+def test_the_check_is_a_sample_only_where_others_bear_it_out(clocked, first_us, launches):
+    spec = timed(clocked, [100], bodies=[f'{RIGHT} if (i == 0) printf("launch\\n");'], cases='{ axis("n", { 5000 }) }')
+    done = clocked("run", spec, "--samples", 3, "--json", "-", env={"CLOCKED_FIRST_US": first_us})
+    (variant,) = json.loads(done.stdout)["runs"][0]["variants"]
+    assert done.stderr.splitlines().count("launch") == launches
+    assert (variant["sample_count"], variant["interval_us"]) == (3, pytest.approx([200, 200], abs=0.1))

@@ -1,7 +1,7 @@
 // Pretend GPUs, so that timing, ties and several devices are tested where there is no GPU. They are the
 // emulator with a model for a clock: a launch takes 100 us and one more for each byte of dynamic shared
 // memory, which a spec can set at will, with seeded noise of CLOCKED_NOISE (a share). Device 2 is another
-// kind, half as fast.
+// kind, half as fast. A kernel's first launch takes CLOCKED_FIRST_US longer.
 #include "gen/base/random.h"
 #include "runtime/backend/backend.h"
 
@@ -46,6 +46,12 @@ static bool launch(const Launch *shape, Error *error)
     const char *share = getenv("CLOCKED_NOISE");
     now_us += slowness * (100 + shape->shared_bytes) *
               (1 + (share ? strtod(share, NULL) : 0) * (2 * random_unit(&noise) - 1));
+    static const void *last_with_shared_memory;
+    const char *first_us = getenv("CLOCKED_FIRST_US");
+    if (first_us && shape->shared_bytes && shape->kernel != last_with_shared_memory) {
+        now_us += strtod(first_us, NULL);
+        last_with_shared_memory = shape->kernel;
+    }
     return emu_device.launch(shape, error);
 }
 

@@ -33,14 +33,26 @@ static bool reset_buffers(const Judge *judge, bool only_initial, Error *error)
     return ok;
 }
 
+static bool blocks_host(const Judge *judge)
+{
+    bool blocks = judge->operation->blocks_host;
+    for (size_t k = 0; k < judge->buffers.count; k++)
+        blocks |= judge->buffers.items[k]->plan->memory == MEMORY_PAGEABLE;
+    return blocks;
+}
+
+// What the host does for a blocking step is part of its time, and must not hide behind the work before it.
+static bool queue_sample(const Judge *judge, unsigned slot, Error *error)
+{
+    const Checker *checker = judge->checker;
+    return (!blocks_host(judge) || checker->synchronize(error)) && checker->record(2 * slot, 0, error) &&
+           judge->operation->issue(judge->operation->context, error) &&
+           checker->record(2 * slot + 1, 0, error);
+}
+
 bool judge_launch(Judge *judge, Error *error)
 {
-    const double start_s = clock_now_s();
-    const bool ok = reset_buffers(judge, false, error) &&
-                    judge->operation->issue(judge->operation->context, error) &&
-                    judge->checker->synchronize(error);
-    judge->expected_us = 1e6 * (clock_now_s() - start_s);
-    return ok;
+    return reset_buffers(judge, false, error) && judge->operation->issue(judge->operation->context, error);
 }
 
 // Only a checksum of each input is kept, so the place of a change is found by filling the input again.
@@ -68,9 +80,10 @@ static bool verify_pass(Judge *judge, unsigned pass, Error *error)
     const bool later = judge->samples_follow && pass == 0 && !judge->operation->copies_only &&
                        dataset->checked_by == CHECKED_BY_REFERENCE;
     Scope scope = {!later, true, false};
-    judge->checker->enter(PHASE_VERIFY);
     if (!verify_now(judge->checker, &judge->buffers, scope, &judge->mismatch, error))
         return false;
+    if (judge->mismatch.cause || dataset->checked_by != CHECKED_BY_REFERENCE)
+        judge->checker->enter(PHASE_VERIFY);
     if (later && judge->mismatch.cause) {
         scope.inputs = true;
         judge->mismatch.cause = CAUSE_NONE;
@@ -82,11 +95,29 @@ static bool verify_pass(Judge *judge, unsigned pass, Error *error)
            (!judge->mismatch.cause || locate_changed_input(judge, error));
 }
 
+// A kernel's first launch must not meet the gate. Where the data is large, resetting and evicting hide the
+// host's part as well.
+static bool check_pass(Judge *judge, unsigned pass, Error *error)
+{
+    const Checker *checker = judge->checker;
+    if (!judge_bind(judge, pass, error))
+        return false;
+    const bool timed =
+        pass == 0 && judge->time_the_check && !judge->operation->keeps_state && !blocks_host(judge);
+    const double start_s = clock_now_s();
+    const bool ok = (timed ? reset_buffers(judge, false, error) && tool_evict(checker, error) &&
+                                 queue_sample(judge, 0, error)
+                           : judge_launch(judge, error)) &&
+                    verify_pass(judge, pass, error) &&
+                    (!timed || checker->elapsed_us(0, 1, &judge->check_us, error));
+    judge->expected_us = 1e6 * (clock_now_s() - start_s);
+    return ok;
+}
+
 bool judge_check(Judge *judge, Error *error)
 {
     for (unsigned pass = judge->dataset->recipe.passes; pass-- > 0 && !judge->mismatch.cause;)
-        if (!judge_bind(judge, pass, error) || !judge_launch(judge, error) ||
-            !verify_pass(judge, pass, error))
+        if (!check_pass(judge, pass, error))
             return false;
     return true;
 }
@@ -98,14 +129,6 @@ static bool reset_all(const Judge *judge, Error *error)
            (!operation->restore || operation->restore(operation->context, error));
 }
 
-static bool blocks_host(const Judge *judge)
-{
-    bool blocks = judge->operation->blocks_host;
-    for (size_t k = 0; k < judge->buffers.count; k++)
-        blocks |= judge->buffers.items[k]->plan->memory == MEMORY_PAGEABLE;
-    return blocks;
-}
-
 // Verifying has been through the cache, so a hot sample needs a run before it.
 static bool prepare_sample(const Judge *judge, const Sampling *sampling, Error *error)
 {
@@ -114,15 +137,6 @@ static bool prepare_sample(const Judge *judge, const Sampling *sampling, Error *
     return (!warms || (reset_all(judge, error) && operation->issue(operation->context, error))) &&
            reset_all(judge, error) &&
            (sampling->hot || !sampling->samples_us || tool_evict(judge->checker, error));
-}
-
-// What the host does for a blocking step is part of its time, and must not hide behind the work before it.
-static bool queue_sample(const Judge *judge, unsigned slot, Error *error)
-{
-    const Checker *checker = judge->checker;
-    return (!blocks_host(judge) || checker->synchronize(error)) && checker->record(2 * slot, 0, error) &&
-           judge->operation->issue(judge->operation->context, error) &&
-           checker->record(2 * slot + 1, 0, error);
 }
 
 static size_t commands_a_sample(const Judge *judge, const Sampling *sampling)
@@ -170,13 +184,29 @@ static bool take_batch(Judge *judge, const Sampling *sampling, unsigned first, u
     return ok && (!judge->mismatch.cause || locate_changed_input(judge, error));
 }
 
-bool judge_sample(Judge *judge, const Sampling *sampling, Error *error)
+static bool take_samples_from(Judge *judge, const Sampling *sampling, unsigned first, unsigned end,
+                              Error *error)
 {
     size_t batch = MIN((size_t)CHECKER_EVENTS / 2, MOST_QUEUED_COMMANDS / commands_a_sample(judge, sampling));
     batch = MIN(batch, (size_t)(LONGEST_WAIT_US / (judge->expected_us + 1)));
     batch = !batch || verify_one_at_a_time(&judge->buffers) ? 1 : batch;
-    for (unsigned done = 0; done < sampling->count && !judge->mismatch.cause; done += (unsigned)batch)
-        if (!take_batch(judge, sampling, done, (unsigned)MIN(batch, (size_t)sampling->count - done), error))
+    for (unsigned done = first; done < end && !judge->mismatch.cause; done += (unsigned)batch)
+        if (!take_batch(judge, sampling, done, (unsigned)MIN(batch, (size_t)end - done), error))
             return false;
     return true;
+}
+
+// A first launch may have costs of its own, so the check's time counts only if a gated sample bears it out.
+bool judge_sample(Judge *judge, const Sampling *sampling, Error *error)
+{
+    const double agreement = 0.01;
+    if (judge->check_us <= 0 || sampling->count < 3)
+        return take_samples_from(judge, sampling, 0, sampling->count, error);
+    if (!take_samples_from(judge, sampling, 1, sampling->count, error))
+        return false;
+    sampling->samples_us[0] = (float)judge->check_us;
+    for (unsigned k = 1; k < sampling->count; k++)
+        if (fabs(sampling->samples_us[k] - judge->check_us) <= agreement * judge->check_us)
+            return true;
+    return take_samples_from(judge, sampling, 0, 1, error);
 }

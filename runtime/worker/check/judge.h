@@ -6,7 +6,7 @@
 
 // The variant's steps.
 typedef struct {
-    // Readies them for these buffers. It may wait, and sets the last two fields.
+    // Readies them for these buffers. It may wait, and sets the last three fields.
     bool (*bind)(void *context, const Buffers *buffers, Error *error);
 
     // Queue the steps, after what stream 0 holds, which then waits for them; and, unless NULL, queue whatever
@@ -19,6 +19,7 @@ typedef struct {
     size_t scratch_count;
     bool copies_only; // no kernel, and so nothing that could be idle or go wrong later
 
+    bool keeps_state; // in __device__ variables
     size_t commands;  // how many it queues
     bool blocks_host; // a step waits for the device, so it cannot queue behind a gate
 } Operation;
@@ -28,15 +29,17 @@ typedef struct {
     Dataset *dataset;
     Operation *operation;
     bool samples_follow; // judge_sample will be called, for at least one
+    bool time_the_check; // they will be cold and timed, and the data is large: see judge_sample
 
     Buffers buffers;    // of the pass that is bound
     double expected_us; // a rough time of one run, to keep each wait short
+    double check_us;    // 0 unless the check was timed
     Mismatch mismatch;  // once there is one, the calls below do nothing
 } Judge;
 
 bool judge_bind(Judge *judge, unsigned pass, Error *error);
 
-// Launches what is bound once, and verifies nothing.
+// Queues one launch of what is bound, and verifies nothing.
 bool judge_launch(Judge *judge, Error *error);
 
 // Checks the variant on every pass, and leaves the first one bound.
@@ -48,5 +51,5 @@ typedef struct {
     float *samples_us; // NULL, or room for `count`; a device with no clock leaves it alone
 } Sampling;
 
-// The steps must have run once already, and the first pass be bound.
+// The steps must have run once already, and the first pass be bound. A timed check may stand for one sample.
 bool judge_sample(Judge *judge, const Sampling *sampling, Error *error);
