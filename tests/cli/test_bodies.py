@@ -21,8 +21,9 @@ ABSOLUTE = [
     "struct Box { decltype(x) a; }; y = Box{1}.a * fabsf(x);",
     'float sum = 0; _Pragma("unroll") for (int k = 0; k < 2; k++) { sum += x; } y = fabsf(sum / 2);',
     "#define EACH(k) for (int k = 0; k < 2; k++)\nfloat sum = 0; EACH(j) { sum += x; } y = fabsf(sum / 2);",
-    "y = ({ float size = x, x = size; x *= -1; fabsf(x); });",
 ]
+# An extension of GCC's that hiprtc takes and NVRTC does not.
+STATEMENT_EXPRESSION = "y = ({ float size = x, x = size; x *= -1; fabsf(x); });"
 
 
 def spec(heddle, body, template="map", more="", expect="math.abs(at.x[i])", kinds=("f32", "f32")):
@@ -38,7 +39,7 @@ def statuses(heddle, path, *more, **options):
     return [variant["status"] for variant in heddle.variants("check", path, *more, **options)]
 
 
-@pytest.mark.parametrize("statements", ABSOLUTE)
+@pytest.mark.parametrize("statements", [*ABSOLUTE, STATEMENT_EXPRESSION])
 def test_any_statements_are_accepted(heddle, statements):
     source = heddle("gen", spec(heddle, f"[[{statements} ]]"), "--arch", "sm_90", "--emit", "source").stdout
     assert all(line in source for line in statements.splitlines())

@@ -62,7 +62,8 @@ def test_lowering_on_other_cores_gives_the_same_results_and_records_late_files(h
         heddle,
         axes='{ axis("MODE", { 0 }), axis("A", range(1, 300)) }',
         macros="false",
-        defines='function(v) if v.A % 50 == 7 then skip("odd") end return { MODE = v.A > 200 and import("late") or 0 } end',
+        defines='function(v) if v.A % 50 == 7 then skip("odd") end '
+        'return { MODE = v.A > 200 and import("late") or 0 } end',
     )
 
     def results(jobs):

@@ -59,6 +59,16 @@ def test_random_variants_on_the_gpu(heddle, gpu, template):
     assert_all_right(heddle.variants("check", HERE / f"any_{template}.lua", *draw), 30)
 
 
+@pytest.mark.gpu
+def test_wide_select_keeps_every_column(heddle, gpu):
+    # Many `keep` bits in predicates at once, which ptxas 13.0 has got wrong.
+    chosen = """n=1024 stride=1 offset=0 traversal=direct staging=local layout=linear width=8 items=2,3,5 block=128
+        waves=0,1 load=l2 store=default filter=f16 column=f16 counter=i64 least=20 order=unordered,ordered
+        compaction=shared,direct claim=ticket window=3 pause=100 spread=8 prefetch=0"""
+    options = ["--backend", gpu["backend"], *sets(*chosen.split())]
+    assert_all_right(heddle.variants("check", HERE / "any_select.lua", *options), 24)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("spec", SHIPPED)
 def test_shipped_spec_on_the_emulator(heddle, spec):

@@ -47,7 +47,8 @@ def test_no_timed_launch_finds_what_an_earlier_one_left(clocked, memory, test, k
     )
     spec = clocked.write(
         "k.lua",
-        f"""return {{ source = "k.cu", entry = "k", cases = {{ axis("n", {{ 1 }}) }}, launch = {{ grid = 1, block = 1 }},
+        f"""return {{ source = "k.cu", entry = "k", cases = {{ axis("n", {{ 1 }}) }},
+          launch = {{ grid = 1, block = 1 }},
           args = {{ output("y", "f32"), input("x", "f32"), scratch("notes", "i32") }}, expect = {TWICE} }}""",
     )
     seen = clocked("run", spec, "--samples", 4, "--cache", cache).stderr.split()

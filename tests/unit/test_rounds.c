@@ -50,10 +50,11 @@ static void hold(Race *race, double case_s)
     Random random = {7};
     double now_s = 100;
     Rounds rounds = rounds_start(race->entrants, race->count, case_s, now_s);
-    for (RoundsMove move; (move = rounds_next(&rounds, now_s)) != ROUNDS_OVER; now_s += race->turn_s) {
+    for (RoundsMove move; (move = rounds_next(&rounds, now_s)) != ROUNDS_OVER;) {
         race->fields += move == ROUNDS_GATHER;
         if (move == ROUNDS_TURN)
             take_turn(race, &rounds, &random);
+        now_s += race->turn_s;
     }
 }
 
