@@ -87,8 +87,8 @@ class Winner:
     run: Json
     variant: Json
     plan: Json
-    binary: Path
-    symbols: list[str]
+    binaries: list[Path]  # one for each unit
+    symbols: list[str]  # of all units, in their order
 
     def __str__(self) -> str:
         axes = " ".join(f"{name}={value}" for name, value in self.variant["axes"].items())
@@ -108,13 +108,15 @@ def find_winner(spec: str | Path, sets: Sequence[str], out: Path) -> Winner:
     variant = min((v for v in run["variants"] if v["status"] == "ok"), key=lambda v: v["time_us"])
     chosen += ["--id", variant["id"], "--arch", run["arch"]]
     built = heddle("build", *chosen, "--out", out, "--json", "-")["runs"][0]["variants"][0]
-    return Winner(run, variant, heddle("gen", *chosen, "--emit", "plan"), out / built["binary"], built["symbols"])
+    binaries = [out / name for name in built.get("binaries", [built["binary"]])]
+    return Winner(run, variant, heddle("gen", *chosen, "--emit", "plan"), binaries, built["symbols"])
 
 
 def launch_of(device: Device, step: Json, winner: Winner, addresses: dict[str, int], grids: list[int]) -> Call:
     """`grids` has the first size of each earlier step's grid, and gets this one's."""
     kernel, threads = ctypes.c_uint64(), math.prod(step["block"])
-    place = str(winner.binary).encode(), winner.symbols[step["entry"]].encode()
+    earlier = sum(len(unit["entries"]) for unit in winner.plan["units"][: step["unit"]])
+    place = str(winner.binaries[step["unit"]]).encode(), winner.symbols[earlier + step["entry"]].encode()
     resident = device.result(ctypes.c_int, "find_kernel", ctypes.byref(kernel), *place, threads, step["shared"])
     grids.append(min(step["grid"][0], step["waves"] * resident or step["grid"][0]))
     values = []
