@@ -92,11 +92,12 @@ bool toolchain_has_option(const Program *program, const char *part)
 
 void toolchain_open_namespaces(Text *source, const Program *program)
 {
-    static const char keyword[] = "\nnamespace ";
+    static const char keyword[] = "namespace ";
     for (const char *name = program->text; !program->plain && (name = strstr(name, keyword));) {
+        const bool starts_line = name == program->text || name[-1] == '\n';
         name += strlen(keyword);
         const int length = (int)strcspn(name, " {:=\n");
-        if (length && string_starts(name + length, " {\n"))
+        if (starts_line && length && string_starts(name + length, " {\n"))
             text_printf(source, "namespace %.*s {} using namespace %.*s;\n", length, name, length, name);
     }
 }

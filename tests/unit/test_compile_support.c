@@ -58,7 +58,7 @@ static void add_support_units(Spec *spec, Units *units)
         REQUIRE(search_begin(search, &one_case, &error));
         if (search_next(search, &point, &error) == SEARCH_POINT)
             REQUIRE(spec_lower(spec, &point, &variant, &error));
-        for (size_t k = 1; k < variant.plan->unit_count; k++) {
+        for (size_t k = 1; variant.plan && k < variant.plan->unit_count; k++) { // a skipped one has no plan
             Unit *unit = add_unit(units);
             *unit = unit_copy(&variant.plan->units[k]);
             unit->alone = false;

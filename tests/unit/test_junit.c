@@ -21,6 +21,7 @@ static void failures_gates_and_users_text(void **state)
     (void)state;
     Runs runs = {0};
     Run *run = run_new("a\"b", "sm_90");
+    run->complete = true;
     runs_add(&runs, run);
     add_result(run, STATUS_OK, NULL)->axes = json_pack("{s:s}", "type", "pair<int>");
     add_result(run, STATUS_SKIPPED, "not UTF-8: \xFF");
