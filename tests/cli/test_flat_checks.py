@@ -49,7 +49,7 @@ def test_exact_passes_leave_indices_in_range(heddle):
     path = spec(heddle, "reduce", args, "const int place = k - 50; value = x * table[place];")
     plan = heddle("gen", path, "--arch", "sm_90", "--emit", "plan").stdout
     buffers = {buffer["name"]: buffer for buffer in json.loads(plan)["data"]["buffers"]}
-    assert [fill["lo"] for fill in buffers["k"]["fills"]] == [50] * 4
+    assert [fill["lo"] for fill in buffers["k"]["fills"]] == [50] * 5
     assert buffers["x"]["fills"][1]["whole"] and buffers["table"]["fills"][1]["whole"]
 
 

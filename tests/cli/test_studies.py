@@ -49,14 +49,14 @@ SABOTAGE = {
     ),
     "a load left out": ("latency", "latency/chase.cu.in", "k = 0; k < Loads", "k = 1; k < Loads", []),
     "a trace out of step": ("latency", "latency/chase.cu.in", "= trace_words[k]", "= trace_words[0]", sets(trace=5)),
-    "a dropped chunk": ("transfer", "transfer.lua", "for k = 0, chunks - 1", "for k = 1, chunks - 1", []),
-    "a short chunk": ("transfer", "transfer.lua", "(last - first) * size,", "(last - first) * size - 1,", []),
+    "a dropped chunk": ("transfer", "transfer/template.lua", "for k = 0, chunks - 1", "for k = 1, chunks - 1", []),
+    "a short chunk": ("transfer", "transfer/template.lua", "(last - first) * size,", "(last - first) * size - 1,", []),
     "a lazy kernel": ("transfer", "transfer/stir.cu.in", "round = 0", "round = 1", sets(direction="round_trip")),
     "a dropped tail": ("footprint", "footprint/read.cu.in", "k < reads; k", "k + 1 < reads; k", []),
     "padding left out": ("banks", "banks/read.cu.in", "row * (ROW + PADDING)", "row * ROW", []),
     "an ignored index": ("gather", "indexed/move.cu.in", 'GATHER and "places[item]"', 'GATHER and "first"', []),
     "an index that repeats": ("scatter", "indexed/shuffle.cu.in", "index[i] = target", "index[i] = target & ~1u", []),
-    "a record left out": ("particles", "records/update.cu.in", "if (i >= hd_n)", "if (i + 1 >= hd_n)", []),
+    "a record left out": ("particles", "records/update.cu.in", "hd_k >= hd_n", "hd_k + 1 >= hd_n", []),
     "misplaced fields": ("particles", "records/arrangement.lua", "aosoa = v.group", "aosoa = v.group * 2", []),
 }
 FEW = {
