@@ -24,26 +24,42 @@ static void add_point(Design *design, const Result *result, size_t best)
 
 static void add_factor(Design *design, const char *name, Part part)
 {
-    Factor factor = {.name = string_copy(name),
-                     .of_case = part == PART_CASE,
-                     .values = json_array(),
-                     .levels = memory_new(design->count + 1, sizeof(uint32_t))};
-    KeySet labels = {0};
+    design->factors = memory_grow(design->factors, design->factor_count, sizeof *design->factors);
+    design->factors[design->factor_count++] =
+        (Factor){.name = string_copy(name),
+                 .of_case = part == PART_CASE,
+                 .values = json_array(),
+                 .levels = memory_new(design->count + 1, sizeof(uint32_t))};
+}
+
+// The level of a value, which is added if it is new. `label` is room to work in.
+static uint32_t level_of(Factor *factor, KeySet *labels, json_t *value, Text *label)
+{
+    label->length = 0;
+    data_append_value(label, value);
+    size_t level;
+    if (key_set_add(labels, label->data, &level))
+        json_array_append(factor->values, value ? value : json_null());
+    factor->count = labels->count;
+    return (uint32_t)level;
+}
+
+// Ranked results lie scattered in memory, so each is visited once, for all the factors.
+static void read_levels(Design *design)
+{
+    KeySet *labels = memory_new(design->factor_count + 1, sizeof *labels);
     Text label = {0};
-    for (size_t k = 0; k < design->count; k++) {
-        json_t *value = json_object_get(result_part(design->points[k].result, part), name);
-        label.length = 0;
-        data_append_value(&label, value);
-        size_t level;
-        if (key_set_add(&labels, label.data, &level))
-            json_array_append(factor.values, value ? value : json_null());
-        factor.levels[k] = (uint32_t)level;
-    }
-    factor.count = labels.count;
+    for (size_t k = 0; k < design->count; k++)
+        for (size_t f = 0; f < design->factor_count; f++) {
+            Factor *factor = &design->factors[f];
+            const json_t *values =
+                result_part(design->points[k].result, factor->of_case ? PART_CASE : PART_AXES);
+            factor->levels[k] = level_of(factor, &labels[f], json_object_get(values, factor->name), &label);
+        }
+    for (size_t f = 0; f < design->factor_count; f++)
+        key_set_free(&labels[f]);
     text_free(&label);
-    key_set_free(&labels);
-    design->factors = memory_grow(design->factors, design->factor_count, sizeof factor);
-    design->factors[design->factor_count++] = factor;
+    free(labels);
 }
 
 static void factor_free(Factor *factor)
@@ -114,6 +130,7 @@ static Design finish(Design design, Part last)
         free(names.items);
     }
     free(results);
+    read_levels(&design);
     drop_followers(&design);
     for (size_t f = 0; f < design.factor_count; f++)
         design.axis_count += !design.factors[f].of_case;

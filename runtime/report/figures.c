@@ -199,16 +199,19 @@ static void add_names(Names *names, KeySet *places, json_t *values)
 {
     const char *name;
     json_t *value;
+    size_t next = 0; // most results have the same names in the same order
     json_object_foreach(values, name, value)
     {
-        size_t place;
         if (json_is_array(value) || json_is_object(value))
             continue;
-        if (key_set_add(places, name, &place) || !names->items) {
+        size_t place = next;
+        const bool expected = next < names->count && string_equal(names->items[next].text, name);
+        if (!expected && (key_set_add(places, name, &place) || !names->items)) {
             names->items = memory_grow(names->items, names->count++, sizeof *names->items);
             names->items[place] = (Name){name, value, false};
         }
         names->items[place].varies |= !json_equal(names->items[place].first, value);
+        next = place + 1;
     }
 }
 
@@ -216,12 +219,18 @@ Names results_names(Result *const *results, size_t count, Part part)
 {
     Names names = {0};
     KeySet places = {0};
-    for (size_t k = 0; k < count; k++)
-        if (k == 0 || result_part(results[k], part) != result_part(results[k - 1], part))
-            add_names(&names, &places, result_part(results[k], part));
+    size_t fewest = SIZE_MAX, most = 0;
+    for (size_t k = 0; k < count; k++) {
+        json_t *values = result_part(results[k], part);
+        if (k > 0 && values == result_part(results[k - 1], part))
+            continue;
+        add_names(&names, &places, values);
+        fewest = MIN(fewest, json_object_size(values));
+        most = MAX(most, json_object_size(values));
+    }
     key_set_free(&places);
     // Joined runs may differ in which names they set at all.
-    for (size_t k = 0; k < count && part <= PART_AXES; k++) {
+    for (size_t k = 0; k < count && part <= PART_AXES && (fewest != names.count || most != fewest); k++) {
         const json_t *values = result_part(results[k], part);
         for (size_t n = 0; n < names.count && json_object_size(values) != names.count; n++)
             names.items[n].varies |= !json_object_get(values, names.items[n].text);

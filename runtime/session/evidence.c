@@ -57,26 +57,35 @@ static bool is_the_spec_of(const Environment *environment, const char *name, con
     return same;
 }
 
-void evidence_gather(const Environment *environment, Run *run, const char *named, EvidenceWanted wanted)
+// The spec that the run was made from, or NULL if none may be traced. The caller frees it.
+static char *find_spec(const Environment *environment, const Run *run, const char *named)
 {
-    const Traced traced = choose_traced(run, wanted);
     Error ignored;
-    char *root = traced.count && !interrupt_signal ? path_shipped(&ignored) : NULL;
+    char *root = path_shipped(&ignored);
     if (!root)
-        return;
-    char *shipped = string_format("%s/specs/%s.lua", root, path_name(run->spec));
+        return NULL;
+    char *shipped = string_format("%s/specs/%s.lua", root, path_name(run->spec)), *found = NULL;
     const char *const candidates[] = {named ? data_string(run->provenance, "spec_path") : NULL, named,
                                       shipped};
-    size_t k = 0;
-    while (k < COUNT_OF(candidates) && !is_the_spec_of(environment, candidates[k], run))
-        k++;
-    if (k < COUNT_OF(candidates)) {
-        notify(environment, NOTICE_ACTIVITY, "Tracing the accesses of %zu variant%s...", traced.count,
-               traced.count > 1 ? "s" : "");
-        trace_results(environment, candidates[k], data_number(run->device, "warp") == 64 ? 64 : 32,
-                      traced.results, traced.count);
-        notify(environment, NOTICE_ACTIVITY, "%s", "");
-    }
+    for (size_t k = 0; k < COUNT_OF(candidates) && !found; k++)
+        found = is_the_spec_of(environment, candidates[k], run) ? string_copy(candidates[k]) : NULL;
     free(shipped);
     free(root);
+    return found;
+}
+
+void evidence_gather(const Environment *environment, Run *run, const char *named, EvidenceWanted wanted)
+{
+    const bool any = wanted.causes || wanted.best || wanted.ids[0];
+    // The spec comes first, since it takes all the findings to choose the examples.
+    char *spec = any && !interrupt_signal ? find_spec(environment, run, named) : NULL;
+    const Traced traced = spec ? choose_traced(run, wanted) : (Traced){0};
+    if (traced.count) {
+        notify(environment, NOTICE_ACTIVITY, "Tracing the accesses of %zu variant%s...", traced.count,
+               traced.count > 1 ? "s" : "");
+        trace_results(environment, spec, data_number(run->device, "warp") == 64 ? 64 : 32, traced.results,
+                      traced.count);
+        notify(environment, NOTICE_ACTIVITY, "%s", "");
+    }
+    free(spec);
 }

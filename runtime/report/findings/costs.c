@@ -135,7 +135,7 @@ static void append_unharmful(Text *text, const Design *design, const Change *cha
     for (size_t k = 0, place = 0; k < design->axis_count; k++) {
         if (!is_unharmful(&changes[k], unclear))
             continue;
-        text_append(text, place == 0 ? " Changing " : place + 1 < count ? ", " : " or ");
+        text_append(text, place == 0 ? " Changing " : phrase_separator_or(place, count));
         text_append(text, design->factors[changes[k].factor].name);
         partial |= changes[k].partial;
         hidden = fmax(hidden, changes[k].hidden);
@@ -256,10 +256,7 @@ void add_untried(Findings *findings)
     const char *lead =
         findings->winners.count > 1 ? " Some winner was not timed with " : " The winner was not timed with ";
     for (size_t k = 0; k < count; k++)
-        text_printf(&text, "%s%s%s",
-                    k == 0          ? lead
-                    : k + 1 < count ? ", "
-                                    : " or ",
+        text_printf(&text, "%s%s%s", k == 0 ? lead : phrase_separator_or(k, count),
                     json_string_value(json_array_get(axes, k)), k + 1 < count ? "" : " changed alone.");
     findings_add(findings, "untried", CLAIM_TRUST, &text, json_pack("{s:o}", "axes", axes));
 }

@@ -24,6 +24,11 @@ const char *phrase_separator(size_t place, size_t count)
     return place == 0 ? "" : place + 1 < count ? ", " : " and ";
 }
 
+const char *phrase_separator_or(size_t place, size_t count)
+{
+    return place > 0 && place + 1 == count ? " or " : phrase_separator(place, count);
+}
+
 json_t *phrase_example(const Point *fast, const Point *slow)
 {
     return json_pack("[o, o]", data_new_string(fast->result->id), data_new_string(slow->result->id));

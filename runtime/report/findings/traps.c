@@ -26,6 +26,11 @@ typedef struct {
     size_t fast, slow; // the example
 } Trap;
 
+// By point, those that differ from it in one factor alone, as a list from the fastest.
+typedef struct {
+    size_t *first, *next;
+} Lines;
+
 typedef struct {
     const Design *design;
     const Odd *odd;
@@ -33,7 +38,19 @@ typedef struct {
     Conditions conditions;
     bool *slow, *caught; // by point
     bool *blamed;        // by factor: an earlier trap names it
+    Lines *lines;        // by factor, for the axes
 } Hunt;
+
+static Lines lines_new(const Design *design, size_t factor)
+{
+    const Lines lines = {design_groups(design, factor), memory_new(design->count, sizeof(size_t))};
+    for (size_t k = design->count; k-- > 0;)
+        if (lines.first[k] != k) {
+            lines.next[k] = lines.next[lines.first[k]];
+            lines.next[lines.first[k]] = k;
+        }
+    return lines;
+}
 
 static bool covers(const Design *design, const Trap *trap, size_t point)
 {
@@ -65,6 +82,26 @@ static double score_of(const Hunt *hunt, const Trap *trap, size_t step, size_t *
     return score * (double)step * discount_of(trap);
 }
 
+// The fastest point that is outside the condition, markedly faster than this one, and differs from it in the
+// factor alone; or DESIGN_NONE. Of equals, it has the first level.
+static size_t find_escape(const Hunt *hunt, const Condition *condition, size_t point, size_t factor)
+{
+    const Design *design = hunt->design;
+    const Point *points = design->points;
+    const uint32_t *levels = design->factors[factor].levels;
+    const Lines *lines = &hunt->lines[factor];
+    size_t found = DESIGN_NONE;
+    for (size_t other = lines->first[point]; other != point; other = lines->next[other]) {
+        if (found != DESIGN_NONE ? points[other].cost > points[found].cost
+                                 : points[point].cost - points[other].cost < log(least_loss))
+            break;
+        if (!condition_holds(design, condition, other) && design_slower(design, point, other, least_loss) &&
+            (found == DESIGN_NONE || levels[other] < levels[found]))
+            found = other;
+    }
+    return found;
+}
+
 // Counts the covered points that become markedly faster by leaving the trap along an axis of this condition.
 // The pair that ends nearest to the winner becomes the example.
 static size_t count_escapes(const Hunt *hunt, Trap *trap, const Condition *condition, size_t factor)
@@ -72,20 +109,15 @@ static size_t count_escapes(const Hunt *hunt, Trap *trap, const Condition *condi
     const Design *design = hunt->design;
     size_t escapes = 0;
     for (size_t k = trap->first; k < trap->end; k++) {
-        bool escaped = false;
-        for (size_t level = 0; level < design->factors[factor].count && covers(design, trap, k); level++) {
-            const size_t other = design_neighbour(design, k, factor, level);
-            if (other == DESIGN_NONE || condition_holds(design, condition, other) ||
-                !design_slower(design, k, other, least_loss))
-                continue;
-            escaped = true;
-            if (!hunt->caught[k] &&
-                (trap->fast == DESIGN_NONE || design_loss(design, other) < design_loss(design, trap->fast))) {
-                trap->fast = other;
-                trap->slow = k;
-            }
+        const size_t other = covers(design, trap, k) ? find_escape(hunt, condition, k, factor) : DESIGN_NONE;
+        if (other == DESIGN_NONE)
+            continue;
+        escapes++;
+        if (!hunt->caught[k] &&
+            (trap->fast == DESIGN_NONE || design_loss(design, other) < design_loss(design, trap->fast))) {
+            trap->fast = other;
+            trap->slow = k;
         }
-        escapes += escaped;
     }
     return escapes;
 }
@@ -242,7 +274,10 @@ void add_traps(Findings *findings, const Design *design, const Odd *odd)
                  .whole = findings->run->valid <= (double)findings->run->count,
                  .slow = memory_new(design->count, sizeof(bool)),
                  .caught = memory_new(design->count, sizeof(bool)),
-                 .blamed = memory_new(design->factor_count, sizeof(bool))};
+                 .blamed = memory_new(design->factor_count, sizeof(bool)),
+                 .lines = memory_new(design->factor_count, sizeof(Lines))};
+    for (size_t f = design->factor_count - design->axis_count; f < design->factor_count; f++)
+        hunt.lines[f] = lines_new(design, f);
     for (size_t k = 0; k < design->count; k++)
         hunt.slow[k] = design_slower(design, k, design->points[k].best, least_loss);
     hunt.conditions = conditions_list(design);
@@ -253,6 +288,11 @@ void add_traps(Findings *findings, const Design *design, const Odd *odd)
         add_trap(findings, &hunt, &trap, k ? CLAIM_LOW : CLAIM_HIGH);
     }
     conditions_free(&hunt.conditions);
+    for (size_t f = 0; f < design->factor_count; f++) {
+        free(hunt.lines[f].first);
+        free(hunt.lines[f].next);
+    }
+    free(hunt.lines);
     free(hunt.slow);
     free(hunt.caught);
     free(hunt.blamed);
