@@ -15,6 +15,7 @@ local variants = require("variants")
 local coverage = {}
 
 local MAX_TRACES, RANDOM_POINTS, MAX_PRODUCT, MAX_EXIT = 40, 120, 2 ^ 40, 1 << 24
+local MOST_TURNS = 1 << 20 -- of loops, at sizes that the spec was not written for
 local SMALL = { 1, 2, 3, 4, 7, 8, 16, 17, 32, 61, 64, 128, 255, 256, 1021, 1024, 4096, 4099 }
 
 local function aim(spec, covered, full)
@@ -61,6 +62,7 @@ end
 
 -- From here on it serves its own case alone.
 function coverage.pin(covered, why)
+  covered.limits = conditions.new() -- an error should not name a looser one
   for _, name in ipairs(check.sorted_keys(covered.least)) do
     conditions.require(covered.limits, coverage.size(covered, name), covered.case[name], covered.case[name])
   end
@@ -168,14 +170,14 @@ local function explore(spec, covered)
   for _, point in ipairs(points) do
     local known = check.copy(point)
     if count < MAX_TRACES and not first_holding(covered.paths, known) and not first_holding(others, known) then
-      local path = trace.path(spec, variant_at(spec, covered, point), covered.rules, covered.least)
+      local path = trace.path(spec, variant_at(spec, covered, point), covered.rules, covered.least, MOST_TURNS)
       count, path.sizes = count + 1, point
       if not path.why and runs_on_base(covered, path) and not is_makeshift(spec, covered, point) then
         add_path(covered, path)
         add_exits(points, covered, path)
       else
         table.insert(others, path)
-        covered.missed[#covered.missed + 1] = not path.why and point or nil
+        covered.missed[#covered.missed + 1] = not path.why and not trace.overflows(path, point) and point or nil
       end
     end
   end
@@ -240,12 +242,13 @@ function coverage.find(spec, axes, case, full, least, winner_axes)
   }
   aim(spec, covered, full)
   if winner_axes then loosen_rules(spec, covered, winner_axes) end
-  local base = trace.path(spec, variant_at(spec, covered, {}), covered.rules, {})
+  local base = trace.path(spec, variant_at(spec, covered, {}), covered.rules, {}, full and MOST_TURNS)
   if base.why then return nil, base.why end
   covered.base, base.sizes = base, case
   index_units(covered)
   aim(spec, covered, covered.full)
   local first = trace.path(spec, variant_at(spec, covered, {}), covered.rules, least)
+  first.why = first.why or trace.overflows(first, case) and "an integer in it overflows" or nil
   covered.first, first.sizes = first.why and base or first, case
   find_free(covered, first)
   if first.why or trace.operation_text(first, check.copy(case)) ~= trace.operation_text(base, {}) then

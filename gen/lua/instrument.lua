@@ -5,7 +5,7 @@
 local host = require("host")
 local symbols = require("symbols")
 
-local is, pin, value_of, compare = symbols.is, symbols.pin, symbols.value, symbols.compare
+local is, pin, value_of, compare, spend = symbols.is, symbols.pin, symbols.value, symbols.compare, symbols.spend
 local load, type, pcall, xpcall, select, rawequal = load, type, pcall, xpcall, select, rawequal
 local find, match, sub, gsub = string.find, string.match, string.sub, string.gsub
 local concat, pack, unpack = table.concat, table.pack, table.unpack
@@ -44,11 +44,19 @@ local function unwind(to, ...)
   return ...
 end
 
+-- Each count of turns is a path of its own, and a variant has only so many.
+local MOST_TRACED_TURNS = 64
+
 local function range(first, last, step)
   step = pin(step) or 1
   assert(step ~= 0, "'for' step is zero")
+  local varies = is(first) or is(last)
+  if varies and step * step == 1 and (value_of(last) - value_of(first)) * step > MOST_TRACED_TURNS then
+    first, last = pin(first), pin(last)
+  end
   local at
   return function()
+    spend(1)
     at = at and at + step or math.type(step) == "float" and first + 0.0 or first
     if step > 0 and at <= last or step < 0 and at >= last then return at end
   end

@@ -12,14 +12,22 @@ local fmod, modf = math.fmod, math.modf
 local integer, operators, is_real, place = formula.integer, formula.operators, formula.is_real, host.place
 
 local MOST_EXACT_POWER, FAR = 4, 2 ^ 63
+local TURNS_A_COMPARISON = 32 -- that of a symbol takes about as long
 
 local Symbol = {}
-local path, pinned_at = conditions.new(), {}
+local path, pinned_at, sizes, turns_left = conditions.new(), {}, {}, huge
 
--- Starts a new record. Gives its conditions, and for each size that gets pinned, the place of the first such use.
-function symbols.record()
-  path, pinned_at = conditions.new(), {}
+-- Starts a new record, of a lowering at the sizes in `values`. Gives its conditions, and for each size that gets
+-- pinned, the place of the first such use.
+function symbols.record(values, most_turns)
+  path, pinned_at, sizes, turns_left = conditions.new(), {}, values, most_turns or huge
   return path, pinned_at
+end
+
+-- Counts the turns of loops. A spec may loop up to a size, and the sandbox's time limit would end the whole export.
+function symbols.spend(turns)
+  turns_left = turns_left - turns
+  if turns_left < 0 then error("a loop is too long at these sizes", 0) end
 end
 
 function symbols.is(value) return getmetatable(value) == Symbol end
@@ -51,7 +59,10 @@ end
 function symbols.pin(x)
   if not is(x) then return x end
   formula.walk(x.formula, {}, function(node)
-    if node.op == "size" then pinned_at[node.name] = pinned_at[node.name] or place() or "" end
+    if node.op ~= "size" then return end
+    pinned_at[node.name] = pinned_at[node.name] or place() or ""
+    -- Other sizes hardly ever give the same real, and this is a condition that a user can read.
+    if x.formula.real then conditions.require(path, node, sizes[node.name], sizes[node.name]) end
   end)
   if x.formula.real then
     require_outcome("==", x.formula, x.value, true)
@@ -77,6 +88,7 @@ end
 
 -- `op` is "<", "<=" or "==". An inequality is recorded as the side on which the value lies.
 function symbols.compare(op, a, b)
+  symbols.spend(TURNS_A_COMPARISON)
   local left, right = value_of(a), value_of(b)
   local outcome = operators[op](left, right) == 1
   if not (is_number(a) and is_number(b) and is_finite(a) and is_finite(b)) then return outcome end

@@ -183,14 +183,17 @@ local function operation(spec, v, rules)
 end
 
 -- `least` has, for each size that is to be a symbol, the least that it may be. `spec` is restricted to v's axes.
-function trace.path(spec, v, rules, least)
+-- With `most_turns`, the path is refused if its loops take more.
+function trace.path(spec, v, rules, least, most_turns)
   host.renew_time()
-  local recorded, pinned_at = symbols.record()
+  local recorded, pinned_at = symbols.record(v, most_turns)
   v = variants.copy(spec, v)
   for name, bound in next, least do v[name] = symbols.new(v[name], formula.size(name, bound)) end
   local lowered, path = pcall(check.unless_skipped, operation, spec, v, rules)
+  local within, excess = pcall(symbols.spend, 0) -- a pcall on the way may have hidden it
+  symbols.record({})
+  if not within then lowered, path = false, excess end
   if not lowered or path.skip then path = { why = lowered and path.skip or tostring(path) } end
-  symbols.record()
   path.conditions, path.pinned_at = recorded, pinned_at
   return path
 end
@@ -226,6 +229,17 @@ function trace.walk(path, visit)
   end
   walk({ path.arrays, path.scratch, path.steps })
   for _, node in ipairs(path.conditions or conditions.new()) do formula.walk(node, seen, visit) end
+end
+
+-- Whether an integer of a path overflows at these sizes. Lua wraps it, and the launcher gives it no value.
+function trace.overflows(path, sizes)
+  local known, found = check.copy(sizes), false
+  local function range_of(part) return formula.evaluate(part, known), formula.evaluate(part, known) end
+  trace.walk(path, function(node)
+    local magnitude = math.abs((formula.range_from_parts(node, range_of)))
+    found = found or magnitude > 2 ^ 63 and magnitude < math.huge
+  end)
+  return found
 end
 
 function trace.shapes_show(path, name)

@@ -45,10 +45,12 @@ def assert_doubles(target, kernel, served, refused):
         (RIGHT, {"launch": CAPPED}, "", [1, 20011], [64 * 65535 + 1]),
         (LIMITED_LOOP, {"launch": "{ grid = 1, block = 64 }"}, None, [1, 2049], [40001]),
         (RIGHT, {"launch": "function(v) return { grid = cdiv(v.n / 4, 16), block = 64 } end"}, "", [1, 20011], []),
+        (f"if (!(n & n - 1)) {STEP}", {}, "only n == 1024, since", [1024], [192, 1000]),
     ],
     ids=[
         *("right", "no guard", "a limit", "too few", "a macro", "no answer", "a rule", "a fixed grid"),
         *("a reference as short", "a large grid", "a grid with a cap", "a loop with a limit", "a grid from a fraction"),
+        "powers of two",
     ],
 )
 def test_a_kernel_serves_only_the_sizes_that_it_gets_right(target, body, fields, note, served, refused):

@@ -69,6 +69,38 @@ def test_scalars_follow_their_formulas(target):
         assert np.signbit(y[-1])
 
 
+def total_up_to(last):
+    return f"(function() local total = 0; for k = 1, {last} do total = total + k end return total end)()"
+
+
+@pytest.mark.parametrize(
+    ("scalar", "value", "note"),
+    [
+        ('"i64", v.n * 0x1E3779B97F4A7C15', 4096 * 0x1E3779B97F4A7C15 % 2**64, "an integer in it overflows"),
+        ('"f64", 10 * math.cos(2 * math.pi / v.n)', 9, "only n=4096"),
+        (f'"i64", {total_up_to("v.n")}', 4096 * 4097 // 2, "only n=4096"),
+    ],
+    ids=["wraps", "cosine", "loop"],
+)
+def test_a_scalar_that_no_formula_follows_leaves_the_tuned_size_and_a_note(target, scalar, value, note):
+    kernel, notes = target.first(
+        mapping(target.heddle, "y = x + (int64_t)s;", f'scalar("s", {scalar})', type_name="i64")
+    )
+    assert note in notes
+    y, x = junk(4096, "i8"), numbers(4096, "i8")
+    target.call(kernel, y, x)
+    np.testing.assert_array_equal(y, x + value)
+
+
+def test_a_loop_that_would_take_too_long_at_a_far_size_does_not_end_the_export(target):
+    steps = "(function() local at = 0; while at < v.n do at = at + 1024 end return at end)()"
+    scalars = f'scalar("a", "f32", {steps}), scalar("b", "f32", {total_up_to("v.n // 1000")})'
+    kernel, _ = target.first(mapping(target.heddle, "y = x + a + b;", scalars))
+    y, x = junk(3001), numbers(3001)
+    target.call(kernel, y, x)
+    np.testing.assert_array_equal(y, x + 3072 + 6)
+
+
 @pytest.mark.parametrize("backend", ["emu"], indirect=True)
 def test_each_value_of_a_number_that_is_a_choice_has_a_general_variant(target, clocked):
     spec = mapping(clocked, cases='axis("top", { 3, 9 })')
