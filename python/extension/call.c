@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { TEXT_BYTES = 1024 };
+enum { TEXT_BYTES = 1024, LUA_DIGITS = 14 };
 
 // What the keywords say before the signature is known.
 typedef struct {
@@ -103,6 +103,15 @@ static double number_in(const char *text)
     return failed ? NAN : number;
 }
 
+// With the digits that Lua prints.
+static double rounded_number_in(const char *text)
+{
+    char *rounded = PyOS_double_to_string(number_in(text), 'g', LUA_DIGITS, 0, NULL);
+    const double number = number_in(rounded ? rounded : text);
+    PyMem_Free(rounded);
+    return number;
+}
+
 // The bundle's spelling of a choice's value, which has true for Python's True and 2 for its 2.0.
 static const char *spelling_of(const HeddleInterface *interface, const char *name, const char *word)
 {
@@ -115,7 +124,9 @@ static const char *spelling_of(const HeddleInterface *interface, const char *nam
         const char *held = k < 0 ? "" : signature->choices[k].value;
         if (strcmp(held, word) == 0)
             return word;
-        if (strcmp(held, lua_word) == 0 || (numeric && number_in(held) == number_in(word)))
+        const bool is_real = strpbrk(held, ".e") != NULL;
+        if (strcmp(held, lua_word) == 0 ||
+            (numeric && number_in(held) == (is_real ? rounded_number_in : number_in)(word)))
             found = held;
     }
     return found;

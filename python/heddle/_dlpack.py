@@ -126,6 +126,10 @@ class Exporter:
         self.names: dict[int, Sequence[str]] = {}
 
     def export(self, arrays: Sequence[Any], stream: Any) -> Exported:
+        compiler: Any = getattr(sys.modules.get("torch"), "compiler", None)
+        if getattr(compiler, "is_dynamo_compiling", bool)():  # torch.compile has found this frame, and fails on DLPack
+            exported: Exported = compiler.disable(self.export)(arrays, stream)
+            return exported
         library = sole_library(tuple(map(type, arrays)))
         if library and stream is None:  # the usual call, which needs no ordering
             try:

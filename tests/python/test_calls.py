@@ -270,9 +270,9 @@ def fresh():
 
 
 def test_a_case_takes_any_spelling_of_its_value(described):
-    kernel = described(*(signature(way=value) for value in [True, False, 2.0, 1e-5, 1e20, "True"]))
-    given = ["true", np.False_, False, 2, 2.0, np.float32(2), 0.00001, 10**20, "True"]
-    assert [kernel.pick(fresh(), way=value).id[3:] for value in given] == list("011222345")
+    kernel = described(*(signature(way=value) for value in [True, False, 2.0, 1e-5, 1e20, "True", "0.33333333333333"]))
+    given = ["true", np.False_, False, 2, 2.0, np.float32(2), 0.00001, 10**20, "True", 1 / 3]
+    assert [kernel.pick(fresh(), way=value).id[3:] for value in given] == list("0112223456")
     with pytest.raises(heddle.ArgumentError, match="no signature with way=2.5"):
         kernel(fresh(), way=2.5)
 
@@ -374,3 +374,21 @@ def test_a_real_scalar_of_a_compiled_call_may_come_from_numpy_or_a_dynamic_size(
         with torch._dynamo.config.patch(error_on_recompile=n > 2):
             step(torch.zeros(n))
     assert calls == [{"a": 0.125, "b": b} for b in (0.5, 0.25, 0.2)]
+
+
+@pytest.mark.parametrize("name", ["op", "mode"])
+def test_a_compiled_call_takes_a_keyword_that_pytorch_has_too_and_all_of_a_u64(described, name):
+    torch = pytest.importorskip("torch")
+    kernel, calls = described(signature(scalars={name: "u64"})), []
+    kernel._launch = lambda _, keywords: calls.append(keywords)
+    operator, keywords = kernel.register_torch_op(f"tests::{name}"), {name: 2**64 - 1}
+    torch.compile(lambda y: kernel(y=y, **keywords), fullgraph=True, backend="aot_eager")(torch.zeros(4))
+    operator(torch.zeros(4), **keywords)
+    assert calls == [keywords] * 2
+
+
+def test_a_call_that_breaks_the_graph_is_an_eager_one(described):
+    torch = pytest.importorskip("torch")
+    kernel = described(signature(), about="no operator")
+    with pytest.raises(heddle.ArgumentError, match="y is on the wrong device"):
+        torch.compile(lambda y: kernel(y + 1, stream=0), backend="eager")(torch.zeros(4, dtype=torch.int64))
