@@ -27,14 +27,11 @@ SPECS = {"row_scale": ROOT / "tests/bench/bundle/row_scale.lua", "bias_gelu": RO
 # A winner at an odd width serves even ones too. One that holds its row serves no longer one, so row_scale has more
 # widths; for bias_gelu it is the number of elements that counts.
 TUNED = {
-    "row_scale": [
-        {"tokens": [32], "hidden": [255, 1023, 4095, 16383]},
-        {"tokens": [16384], "hidden": [127, 255, 511, 1023, 2047, 4095, 8191, 16383]},
-    ],
-    "bias_gelu": [{"tokens": [4, 128, 2048, 32768], "hidden": [127, 1023, 8191]}],
+    "row_scale": {"tokens": [16, 2048, 16384], "hidden": [255, 1023, 4095, 16383]},
+    "bias_gelu": {"tokens": [4, 128, 2048, 32768], "hidden": [127, 1023, 8191]},
 }
 HEAD_START_CYCLES = 40_000_000  # the GPU idles while the host queues all the samples, so that no time is the host's
-OTHER_SIZES, WANTED_WITHIN, MARGIN, SAMPLES, EVICTION_BYTES = 30, 27, 1.1, 51, 256 << 20
+OTHER_SIZES, WANTED_WITHIN, MARGIN, SAMPLES, EVICTION_BYTES = 30, 27, 1.1, 100, 256 << 20
 
 # One sweep tunes all the other sizes, as the values of one case.
 EACH_SIZE = """local spec, sizes = import("%s"), { %s }
@@ -60,27 +57,32 @@ def problem(name: str, tokens: int, hidden: int) -> tuple[list[Any], list[Any]]:
     return [x, row, residual], [y.bfloat16()]
 
 
-def medians_us(calls: Sequence[Callable[[], None]], evicted: Any) -> list[float]:
-    pairs: list[list[Any]] = [[] for _ in calls]
+def times_us(calls: Sequence[Callable[[], None]], evicted: Any) -> list[float]:
+    """The mean of the middle half of each call's samples.
+
+    What a pair of events adds depends on the pair, by up to 0.5 us. So each call is timed once by every pair.
+    """
+    pairs = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(SAMPLES)]
+    samples: list[list[float]] = [[] for _ in calls]
     for call in calls:
         call()
-    torch.cuda._sleep(HEAD_START_CYCLES)
-    for sample in range(SAMPLES):
-        for call, own in list(zip(calls, pairs))[:: 1 if sample % 2 else -1]:
-            start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    for first in range(len(calls)):
+        turns = [(first + sample) % len(calls) for sample in range(SAMPLES)]
+        torch.cuda._sleep(HEAD_START_CYCLES)
+        for turn, (start, end) in zip(turns, pairs):
             evicted.sum()
             start.record()
-            call()
+            calls[turn]()
             end.record()
-            own.append((start, end))
-    torch.cuda.synchronize()
-    return [1000 * statistics.median(start.elapsed_time(end) for start, end in own) for own in pairs]
+        torch.cuda.synchronize()
+        for turn, (start, end) in zip(turns, pairs):
+            samples[turn].append(1000 * start.elapsed_time(end))
+    return [statistics.mean(sorted(own)[SAMPLES // 4 : -SAMPLES // 4]) for own in samples]
 
 
 def tune_twelve(name: str, out: Path) -> Any:
     started = time.monotonic()
-    for cases in TUNED[name]:
-        heddle.run(SPECS[name], set=cases, out=out)
+    heddle.run(SPECS[name], set=TUNED[name], out=out)
     tuned = time.monotonic()
     exported = heddle.export(SPECS[name], only="bundle", out=out)
     print(f"  tuning took {tuned - started:.1f} s, and the export {time.monotonic() - tuned:.1f} s", flush=True)
@@ -99,8 +101,8 @@ def tune_each(name: str, sizes: Sequence[tuple[int, int]], out: Path) -> Any:
     return heddle.load(exported)
 
 
-def compare(sheet: Sheet, name: str, sizes: Sequence[tuple[int, int]], out: Path) -> None:
-    bundled, own = tune_twelve(name, out), tune_each(name, sizes, out)
+def compare(sheet: Sheet, name: str, bundled: Any, sizes: Sequence[tuple[int, int]], out: Path) -> None:
+    own = tune_each(name, sizes, out)
     evicted, ratios, right = torch.zeros(EVICTION_BYTES // 4, device="cuda"), [], 0
     for number, (tokens, hidden) in enumerate(sizes, 1):
         inputs, expected = problem(name, tokens, hidden)
@@ -108,7 +110,7 @@ def compare(sheet: Sheet, name: str, sizes: Sequence[tuple[int, int]], out: Path
         arrays = [*outputs, *inputs]
         bundled(*arrays)
         agrees = all(torch.allclose(got, wanted, rtol=2**-7, atol=1e-5) for got, wanted in zip(outputs, expected))
-        bundled_us, own_us = medians_us([partial(bundled, *arrays), partial(own, *arrays, size=number)], evicted)
+        bundled_us, own_us = times_us([partial(bundled, *arrays), partial(own, *arrays, size=number)], evicted)
         right += agrees
         ratios.append(bundled_us / own_us)
         pick = bundled.pick(*arrays)
@@ -127,15 +129,23 @@ def compare(sheet: Sheet, name: str, sizes: Sequence[tuple[int, int]], out: Path
     )
 
 
+def compare_draws(sheet: Sheet, name: str, seeds: Sequence[int], out: Path) -> None:
+    bundled = tune_twelve(name, out)
+    for seed in seeds:
+        print(f"  seed {seed}:", flush=True)
+        (out / str(seed)).mkdir(exist_ok=True)
+        compare(sheet, name, bundled, draw_sizes(seed), out / str(seed))
+
+
 def main() -> int:
     arguments = parser(__doc__, list(SPECS))
-    arguments.add_argument("--seed", type=int, default=2, help="of the other sizes")
+    arguments.add_argument("--seed", type=int, nargs="+", default=[5], help="one for each draw of other sizes")
     arguments.add_argument("--out", type=Path, help="keep the results and the bundles in this folder")
     options, sheet = arguments.parse_args(), Sheet()
     print(torch.cuda.get_device_name(), flush=True)
     with tempfile.TemporaryDirectory() as folder:
         out = (options.out or Path(folder)).absolute()
-        parts = {name: partial(compare, sheet, name, draw_sizes(options.seed), out) for name in SPECS}
+        parts = {name: partial(compare_draws, sheet, name, options.seed, out) for name in SPECS}
         return sheet.run(parts, options.part)
 
 
