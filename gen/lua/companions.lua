@@ -1,7 +1,7 @@
 -- The variants that a bundle has beside a winner, for sizes that it serves badly or not at all. None was timed.
 --
---   smaller   its axes as the template adapts them to three quarters of a size, or as they are at a size of 1, where
---             that takes a simpler source; tried before it
+--   smaller   its axes as the template adapts them to parts of a size, down to a quarter, or as they are at a size of
+--             1, where that takes a simpler source; tried before it
 --   ragged    its axes at odd sizes, where those take another source; tried after it
 --   larger    its axes as adapted to sizes past every winner; a general variant
 --   single    the template's `general` axes, which take single elements; the last resort
@@ -19,7 +19,8 @@ local companions = {}
 -- The full case of a `single` one has an array of so many elements, which makes a template choose its widest index.
 -- The later counts are for a spec that cannot be so large.
 local GENERAL_ELEMENTS, GENERAL_SIZE, MOST_FURTHER_FORMS = { 2 ^ 33, 2 ^ 31, 2 ^ 24 }, 37, 3
-local LEAST_SHRUNK, MOST_NEAR_ONE, GROWTH = 16, 64, 4
+local LEAST_SHRUNK, MOST_NEAR_ONE, GROWTH, WIDEST_RUN = 16, 64, 4, 32
+local SMALLER_EIGHTHS = { 6, 4, 3, 2 }
 
 local with = coverage.with
 
@@ -64,14 +65,40 @@ local function adapted_axes(spec, own, case)
   return with(own.axes, changes)
 end
 
-local function add_smaller(spec, own, name, add)
-  local size = own.case[name]
-  local case = with(own.case, { [name] = size - (size + 1) // 4 })
-  local axes = size >= LEAST_SHRUNK and adapted_axes(spec, own, case)
-  local covered = axes and find(spec, "smaller", own.least, axes, case)
-  if not covered then return end
-  conditions.require(covered.limits, coverage.size(covered, name), -math.huge, size - size // 8)
-  add(covered)
+local function is_near(case, other, names)
+  for name in next, names do
+    if other[name] >= 2 * case[name] or case[name] >= 2 * other[name] then return false end
+  end
+  return true
+end
+
+-- So many eighths of a size, aligned as that is.
+local function part_of(size, eighths)
+  local grain = 1
+  while grain < WIDEST_RUN and 16 * grain <= size + 1 do grain = 2 * grain end
+  return size - (size + 1) * (8 - eighths) // 8 // grain * grain
+end
+
+-- The smallest is added first, since each also serves the sizes below it. They end where a smaller winner takes over.
+local function add_smaller(spec, all, own, name, add)
+  local size, found = own.case[name], {}
+  if size < LEAST_SHRUNK then return end
+  local earlier = trace.text(adapted_axes(spec, own, own.case) or own.axes)
+  for _, eighths in ipairs(SMALLER_EIGHTHS) do
+    local case = with(own.case, { [name] = part_of(size, eighths) })
+    local axes = adapted_axes(spec, own, case)
+    local function takes_over(other)
+      return not other.kind and other.case[name] < size and is_near(case, other.case, own.least)
+    end
+    if axes and trace.text(axes) ~= earlier then
+      if is_served(all, own, case, takes_over) then break end
+      found[#found + 1], earlier = find(spec, "smaller", own.least, axes, case), trace.text(axes)
+    end
+  end
+  for number = #found, 1, -1 do
+    conditions.require(found[number].limits, coverage.size(found[number], name), -math.huge, size - size // 8)
+    add(found[number])
+  end
 end
 
 local function add_one(spec, own, name, add)
@@ -88,13 +115,8 @@ end
 local function add_ragged(spec, all, own, add)
   local case = check.copy(own.case)
   for _, name in ipairs(extents_of(spec, own)) do case[name] = math.max(case[name] - 1, 0) | 1 end
-  local function is_near(other)
-    for name in next, own.least do
-      if other.case[name] >= 2 * case[name] or case[name] >= 2 * other.case[name] then return other == own end
-    end
-    return not other.kind
-  end
-  if not is_served(all, own, case, is_near) then add(find(spec, "ragged", own.least, own.axes, case)) end
+  local function counts(other) return other == own or not other.kind and is_near(case, other.case, own.least) end
+  if not is_served(all, own, case, counts) then add(find(spec, "ragged", own.least, own.axes, case)) end
   return case
 end
 
@@ -112,7 +134,7 @@ function companions.find_near(spec, all, own, add)
   local odd = add_ragged(spec, all, own, add)
   for _, name in ipairs(extents_of(spec, own)) do add_one(spec, own, name, add) end
   for _, name in ipairs(extents_of(spec, own)) do
-    add_smaller(spec, own, name, add)
+    add_smaller(spec, all, own, name, add)
     add_larger(spec, all, own, odd, name, add)
   end
 end

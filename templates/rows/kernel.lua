@@ -32,6 +32,18 @@ function kernel.new(v, body, g)
   return k
 end
 
+function kernel.power_of_two(least)
+  local power = 1
+  while power < least do power = power * 2 end
+  return power
+end
+
+-- The fewest threads that hold so many slots and can share a block with other rows: a power of two, or whole warps.
+function kernel.threads_for(slots, items)
+  local threads = cdiv(slots, items)
+  return threads <= device.warp and kernel.power_of_two(threads) or cdiv(threads, device.warp) * device.warp
+end
+
 -- The most shared memory that the reductions take.
 function kernel.scratch_bytes(v, body, g)
   local groups, count, bytes = v.block // v.threads, cdiv(v.block, device.warp) * v.cluster, 0

@@ -7,11 +7,7 @@ local MOST_HELD_ITEMS, REGISTER_BYTES, BLOCK_REGISTER_BYTES, KEPT_ELEMENTS = 32,
 local BUSY_THREADS_AN_SM, SHORT_ROW_ACCESSES, LONGEST_TILED_ROW, MOST_TILE_BYTES = 512, 32, 512, 64 * Ki
 local MOST_TOTAL_BYTES = 160 -- of a thread, so that those of a block fit in shared memory
 
-local function power_of_two(least)
-  local power = 1
-  while power < least do power = power * 2 end
-  return power
-end
+local power_of_two = kernel.power_of_two
 
 -- The widths that fill an access of the narrowest and of the widest buffer, and the bytes read for an element. Narrower
 -- ones leave fewer single elements of a short odd row, may divide the columns, and take fewer totals a thread.
@@ -94,8 +90,7 @@ local function along_rows(case)
   local slots = case.g.slots[2]
   for _, cluster in ipairs(case.clusters) do
     for _, items in ipairs(cluster == 1 and { 1, 2, 3, 4, 6, 8, 16 } or { 4, 8, 16 }) do
-      local threads = cdiv(slots, items * cluster)
-      threads = threads <= device.warp and power_of_two(threads) or cdiv(threads, device.warp) * device.warp
+      local threads = kernel.threads_for(slots, items * cluster)
       local coalesced = threads * case.width * case.read >= SECTOR_BYTES or items <= 4
       for _, least in ipairs(cluster == 1 and { BLOCK // 2, BLOCK } or { threads }) do
         if threads <= device.max_block and coalesced and (cluster == 1 or threads >= BLOCK // 2) then

@@ -110,8 +110,7 @@ end
 
 -- The axes of a kernel that only gathers the blocks' totals: a few loads for each thread.
 local function gathering_axes(v)
-  local threads = 1
-  while threads < GATHERING_BLOCK and threads * DEFAULT_ITEMS < v.split do threads = threads * 2 end
+  local threads = math.min(GATHERING_BLOCK, kernel.power_of_two(cdiv(v.split, DEFAULT_ITEMS)))
   return {
     staging = "global", layout = "coalesced", width = v.width, items = 1, threads = threads, block = GATHERING_BLOCK,
     cluster = 1, tile = 0, split = v.split, waves = 0, load = "default", store = v.store,

@@ -2,6 +2,7 @@
 # ruff: noqa: F811
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -61,7 +62,9 @@ def test_a_held_row_has_companions_for_shorter_odd_and_longer_rows(target):
     kernel, notes = target.first(Path(__file__).with_name("specs") / "centred.lua", *sets)
     assert not notes
     picks = {}
-    for columns, axes in {1024: "items=4", 800: "items=4", 768: "items=3", 1021: "items=4", 5001: "=global"}.items():
+    shapes = {1024: "4 threads=32", 800: "4 threads=32", 768: "3 threads=32", 1021: "4 threads=32"}
+    shapes |= {392: "2 threads=32", 384: "3 threads=16", 64: "2 threads=16"}
+    for columns, axes in {**{columns: f"items={shape}" for columns, shape in shapes.items()}, 5001: "=global"}.items():
         x = numbers((3, columns), "f2")
         y, sums = junk(x.shape, "f2"), junk((3, 1))
         picks[columns] = target.call(kernel, y, sums, x)
@@ -69,6 +72,16 @@ def test_a_held_row_has_companions_for_shorter_odd_and_longer_rows(target):
         np.testing.assert_array_equal(y, x - x.max(1, keepdims=True))
     assert picks[1024].id == picks[800].id != picks[1021].id
     assert picks[768].tuned_sizes == picks[1021].tuned_sizes == {"rows": 4096, "columns": 1024}
+
+
+@pytest.mark.parametrize("backend", ["emu"], indirect=True)
+def test_companions_for_shorter_rows_end_where_a_winner_takes_over(target, clocked):
+    spec = Path(__file__).with_name("specs") / "centred.lua"
+    axes = ["staging=local", "between=keep", "width=1", "items=0", "threads=8", "block=64", "cluster=1", "tile=0"]
+    clocked("run", spec, "--samples=3", *(f"--set={each}" for each in ["rows=99", "columns=8,32", *axes]))
+    variants, _ = variants_in(clocked, spec, "--arch=emu")
+    held = {int(re.search(r"items=(\d+)", each["label"])[1]) for each in variants if "keep" in each["label"]}
+    assert held == {0, 2, 3, 16}  # the winners' own, a half, three quarters and four times; a quarter was tuned
 
 
 @pytest.mark.parametrize("backend", ["emu"], indirect=True)
