@@ -77,14 +77,16 @@ static bool find_gpu(HeddleKernels *kernels, int device, HeddleError *error)
     else
         hd_fail(error, HEDDLE_NO_DEVICE, "%s has code for no GPU, only for %s", interface->name,
                 interface->architectures[0]);
-    bool any_opened = false; // what a driver said is worth more than that another is missing
+    // That a GPU has no code is worth more than what another driver says, and that more than a missing one.
+    bool any_opened = false, any_gpu = false;
     for (const HdVendor *const *vendor = vendors; *vendor; vendor++) {
         if (named ? !dlsym(named, (*vendor)->first_symbol) : !has_code_for(interface, *vendor))
             continue;
         void *library = named ? named : open_library(*vendor, any_opened ? NULL : error);
         any_opened |= library != NULL;
-        if (library && attach(kernels, *vendor, library, device, error))
+        if (library && attach(kernels, *vendor, library, device, any_gpu ? NULL : error))
             return true;
+        any_gpu |= kernels->gpu.architecture[0] != '\0';
     }
     return false;
 }

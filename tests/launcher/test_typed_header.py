@@ -82,6 +82,10 @@ def test_of_two_vendors_the_one_that_the_program_has_loaded_serves(heddle, run):
     ]:
         said = run("./a.out", status=1, LD_LIBRARY_PATH=".", LD_PRELOAD=loaded, HEDDLE_DRIVER="")
         assert f"the {chosen} failed with INVALID_IMAGE" in said  # the bundle has no real code
+    (heddle.folder / "libamdhip64.so.7").unlink()
+    (heddle.folder / "libamdhip64.so.7").symlink_to(PLAIN / "lib/libheddle.so")  # as a runtime that finds no GPU
+    said = run("./a.out", status=1, LD_LIBRARY_PATH=".", HEDDLE_DRIVER="", EMULATED_ARCH="sm_100")
+    assert "export it again with --arch sm_100" in said
 
 
 def test_pkg_config_builds_the_example(heddle, run, code, prefix):
