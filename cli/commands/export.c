@@ -21,7 +21,7 @@ static void print_variants(FILE *file, const Exports *written, const Strings *no
     for (size_t k = 0; k < notes->count; k++)
         fprintf(file, "Note: %s\n", notes->items[k]);
     if (written->count)
-        fputs("In that folder, `make check` builds, checks and times each; `make` also builds them as a "
+        fputs("Beside the sources, `make check` builds, checks and times each; `make` also builds them as a "
               "library.\n",
               file);
 }

@@ -71,7 +71,7 @@ const char *directive_next(DirectiveReader *reader)
     // Outside a directive, C++ has no use for a #.
     for (size_t length; *(reader->at += strspn(reader->at, " \t\r\n\f\xEF\xBB\xBF")); reader->at += length) {
         if (*reader->at == '#') {
-            reader->at++;
+            reader->start = reader->at++;
             return read_line(reader);
         }
         if ((length = comment_length(reader->at)))

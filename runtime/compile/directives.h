@@ -6,9 +6,10 @@
 // It starts as `DirectiveReader reader = {.at = text}`.
 typedef struct {
     const char *at;
-    long braces;   // how many are open
-    bool met_code; // anything but directives and comments
-    Text line;     // the last directive, after its #, as one line without comments
+    const char *start; // of the last directive, which ends at `at`
+    long braces;       // how many are open
+    bool met_code;     // anything but directives and comments
+    Text line;         // the last directive, after its #, as one line without comments
 } DirectiveReader;
 
 // Returns the next directive's name, such as "ifdef", followed by its operand; NULL at the end of the text,

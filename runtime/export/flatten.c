@@ -4,6 +4,7 @@
 
 #include "gen/base/file.h"
 #include "gen/base/memory.h"
+#include "runtime/compile/directives.h"
 
 #include <string.h>
 
@@ -20,16 +21,6 @@ typedef struct {
     Strings definitions; // "MACRO HEADER" for each macro that names a header, the latest last
     Text text;
 } Flat;
-
-// What follows `#name` on a line, or NULL if it is no such directive.
-static const char *directive(const char *line, const char *name)
-{
-    line += strspn(line, " \t");
-    if (*line != '#')
-        return NULL;
-    line += 1 + strspn(line + 1, " \t");
-    return string_starts(line, name) ? line + strlen(name) + strspn(line + strlen(name), " \t") : NULL;
-}
 
 static char *resolve_in(const char *folder, const char *name)
 {
@@ -49,9 +40,9 @@ static const char *expanded(const Flat *flat, const char *word)
     return word;
 }
 
-static void note_definition(Flat *flat, const char *line)
+static void note_definition(Flat *flat, const char *directive)
 {
-    const char *name = directive(line, "define");
+    const char *name = directive_operand(directive, "define");
     const size_t length = name ? strcspn(name, " \t\n") : 0;
     const char *value = name ? expanded(flat, name + length + strspn(name + length, " \t")) : "";
     if (*value == '"' || *value == '<')
@@ -77,10 +68,9 @@ static char *header_path(const Flat *flat, const char *header, const Open *open)
 }
 
 // The export has no such file to be found, so a test for one of the user's headers is answered here.
-static void add_line(Flat *flat, const char *line, size_t length, const Open *open)
+static void add_directive(Flat *flat, const char *line, const char *end, const Open *open)
 {
     static const char test[] = "__has_include";
-    const char *end = line + length;
     for (const char *at = line; (at = memmem(at, (size_t)(end - at), test, strlen(test)));
          at += strlen(test)) {
         const char *header = at + strlen(test) + strspn(at + strlen(test), " \t(");
@@ -92,7 +82,7 @@ static void add_line(Flat *flat, const char *line, size_t length, const Open *op
         }
         free(path);
     }
-    text_printf(&flat->text, "%.*s\n", (int)(end - line), line);
+    text_add(&flat->text, line, (size_t)(end - line));
 }
 
 static bool add_lines(Flat *flat, const char *text, const Open *open, Error *error);
@@ -107,7 +97,7 @@ static bool add_header(Flat *flat, const char *path, const Open *outer, Error *e
     if (ok && contents.length > 0) {
         text_printf(&flat->text, "// from %s\n", path_name(path));
         ok = add_lines(flat, contents.data, &(Open){path, outer}, error);
-        text_printf(&flat->text, "// end of %s\n", path_name(path));
+        text_printf(&flat->text, "// end of %s", path_name(path));
     }
     text_free(&contents);
     return ok;
@@ -116,28 +106,31 @@ static bool add_header(Flat *flat, const char *path, const Open *outer, Error *e
 static bool add_lines(Flat *flat, const char *text, const Open *open, Error *error)
 {
     bool ok = true, guarded = false;
-    for (const char *line = text; ok && *line;) {
-        const int length = (int)strcspn(line, "\n");
-        const char *pragma = directive(line, "pragma");
-        char *path = header_path(flat, directive(line, "include"), open);
-        note_definition(flat, line);
+    const char *copied = text;
+    DirectiveReader reader = {.at = text};
+    for (const char *directive; ok && (directive = directive_next(&reader)); copied = reader.at) {
+        const char *pragma = directive_operand(directive, "pragma");
+        char *path = header_path(flat, directive_operand(directive, "include"), open);
+        note_definition(flat, directive);
+        text_add(&flat->text, copied, (size_t)(reader.start - copied));
         if (path) {
             ok = add_header(flat, path, open, error);
-        } else if (!pragma || !string_starts(pragma, "once")) {
-            add_line(flat, line, (size_t)length, open);
+        } else if (!pragma || !directive_operand(pragma, "once")) {
+            add_directive(flat, reader.start, reader.at, open);
         } else if (!guarded) {
             const Hash name = hash_string(text);
-            text_printf(&flat->text, "#ifndef HEDDLE_ONCE_%.12s\n#define HEDDLE_ONCE_%.12s\n", name.hex,
+            text_printf(&flat->text, "#ifndef HEDDLE_ONCE_%.12s\n#define HEDDLE_ONCE_%.12s", name.hex,
                         name.hex);
             guarded = true;
         }
         free(path);
-        line += length + (line[length] == '\n');
         if (ok && flat->text.length > MAX_FLAT_BYTES)
             ok = error_set(error, ERROR_USAGE,
                            "with its own headers, the source is over the limit of %s for an export",
                            size_text(MAX_FLAT_BYTES).text);
     }
+    text_free(&reader.line);
+    text_printf(&flat->text, "%s%s", copied, !*text || string_ends(text, "\n") ? "" : "\n");
     if (guarded)
         text_append(&flat->text, "\n#endif\n"); // the last line may end in a backslash
     return ok;

@@ -3,7 +3,9 @@
 #include <hip/hip_runtime.h>
 #endif
 #if __has_include("include/choice.h")
-#include CHOICE
+#include CHOICE /* a comment may go on, and hold what is no directive:
+#include "include/choice.h"
+*/
 #else
 #define CHOSEN 0
 #endif

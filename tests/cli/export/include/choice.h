@@ -1,1 +1,2 @@
+/* Written into a comment, this would end it. */
 #define CHOSEN 7
