@@ -36,6 +36,7 @@ typedef struct {
     unsigned long long (*collective)(int operation, unsigned long long mask, unsigned long long value,
                                      unsigned source_lane);
     unsigned long long (*converge)(void *frame); // returns the lanes that stand at the same place
+    void (*step)(void *frame);                   // a basic block starts
     void (*access)(const void *address, unsigned bytes, int kind, void *frame);
     void (*observe)(const void *address, unsigned bytes, int kind, void *frame); // in any memory
     void (*misaligned)(const void *address, unsigned alignment, const char *file, unsigned line);

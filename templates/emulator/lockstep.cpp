@@ -5,11 +5,11 @@
 extern "C" {
 extern HdEmuState hd_emu_state;
 
-// Every basic block starts here, which keeps a warp's lanes in step.
+// Every basic block starts here, which keeps a warp's lanes in the same turn of a loop.
 void __sanitizer_cov_trace_pc()
 {
     if (hd_emu_state.tracing)
-        hd_emu_state.host.converge(__builtin_frame_address(0));
+        hd_emu_state.host.step(__builtin_frame_address(0));
 }
 
 // Plain source has no access helpers, so the thread sanitizer's hooks stand in for them.

@@ -106,6 +106,22 @@ def test_plain_source_is_traced_and_its_faults_are_told(heddle):
     assert "before the start of a buffer" in heddle("explain", "plain.lua", status=1).stdout
 
 
+def test_lanes_that_skip_a_load_do_not_join_it_in_the_loops_next_turn(heddle):
+    """Half the lanes load in each turn. Those of two turns together would use whole sectors."""
+    heddle.write("plain.lua", PLAIN)
+    kernel = """__device__ void add(float &sum, const float *x, int i, int t) { if ((i + t) % 2) sum += x[i]; }
+    __global__ void k(float *y, const float *x) {
+        int i = blockIdx.x * 128 + threadIdx.x, t = 0;
+        float sum = 0;
+        if (STEP == 1)
+            do add(sum, x, i, t); while (++t < 4);
+        while (t < 4) { if ((i + t++) % 2) continue; sum += x[i]; }
+        y[i] = sum;
+    }"""
+    heddle.write("plain.cu", kernel)
+    assert figures(heddle.variants("explain", "plain.lua"), "load_efficiency", "STEP") == {(1,): 0.5, (4,): 0.5}
+
+
 def test_a_missing_compiler_says_what_to_install(heddle, copy):
     assert "install g++" in heddle("explain", copy, env={"CXX": "no-such-compiler"}, status=3).stderr
 

@@ -141,6 +141,7 @@ static void take_turns(void)
 static void run_threads(void)
 {
     for (;;) {
+        running()->place.depth = 0;
         grid.kernel->entry->call(grid.kernel->entry->function, grid.arguments);
         Warp *warp = grid.warp;
         running()->fiber = NULL;
@@ -185,13 +186,32 @@ static unsigned long long on_collective(int operation, unsigned long long mask, 
     return self->result;
 }
 
+static uint64_t await_warp(const Lane *self)
+{
+    grid.warp->converging |= 1ULL << grid.state->lane;
+    take_turns();
+    return self->result;
+}
+
 static unsigned long long on_converge(void *frame)
 {
     Lane *self = running();
     place_find(&self->place, frame, grid.kernel->code);
-    grid.warp->converging |= 1ULL << grid.state->lane;
-    take_turns();
-    return self->result;
+    return await_warp(self);
+}
+
+// A lane that goes forwards may run on, since it waits for the others at its next access. One that jumps back
+// first waits where it came from, or it would join those that are still in the loop's last turn.
+static void on_step(void *frame)
+{
+    Lane *self = running();
+    Place next;
+    place_find(&next, frame, grid.kernel->code);
+    if (place_compare(&next, &self->place) <= 0) {
+        self->place.calls[0]++; // just past it, and so in no request that is made there
+        await_warp(self);
+    }
+    self->place = next;
 }
 
 static void on_misaligned(const void *address, unsigned alignment, const char *file, unsigned line)
@@ -318,7 +338,7 @@ static void prepare(const Launch *launch, unsigned warp_size)
         .warp_size = (int)warp_size,
         .cooperative = launch->cooperative,
         .shared = grid.state->shared,
-        .host = {on_barrier, on_collective, on_converge, on_access, on_observe, on_misaligned, on_trap,
+        .host = {on_barrier, on_collective, on_converge, on_step, on_access, on_observe, on_misaligned, on_trap,
                  on_sleep, on_clock, on_arrive, on_wait, on_map_shared},
     };
     grid.arguments = copy_arguments(grid.kernel, launch->arguments);

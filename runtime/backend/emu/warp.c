@@ -79,7 +79,7 @@ __attribute__((no_sanitize("address"))) void place_find(Place *place, void *fram
     }
 }
 
-static int place_compare(const Place *a, const Place *b)
+int place_compare(const Place *a, const Place *b)
 {
     for (unsigned k = 1; k <= MIN(a->depth, b->depth); k++)
         if (a->calls[a->depth - k] != b->calls[b->depth - k])

@@ -41,6 +41,7 @@ typedef struct {
 void warp_try_collective(Warp *warp, unsigned lane);
 
 void place_find(Place *place, void *frame, Span code);
+int place_compare(const Place *a, const Place *b); // below 0 if `a` comes first in the code
 
 // Makes ready the converging lanes that are furthest behind, and gives each their mask as its result.
 // Where code lies in the source's order, that joins the sides of a branch where a GPU joins them.
