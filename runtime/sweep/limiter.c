@@ -58,12 +58,19 @@ static bool is_saturated(LimiterKind unit, const Counters *counters)
     return limiter_busy_pct(unit, counters) >= saturated_pct;
 }
 
+// The latency is that of global loads, which pass through neither shared memory nor the arithmetic.
+static bool do_loads_queue(LimiterKind unit, const double *c)
+{
+    return unit != LIMITER_SHARED && unit != LIMITER_COMPUTE &&
+           c[COUNTER_LOAD_LATENCY_NS] >= queued_latency_ns;
+}
+
 // Scattered accesses fill a unit's queues well below the peak that orderly ones reach.
 static bool is_queued_for(LimiterKind unit, const Counters *counters)
 {
     const double *c = counters->values;
     return limiter_busy_pct(unit, counters) >= least_queued_pct &&
-           (c[COUNTER_QUEUE_WAIT_PCT] >= queued_wait_pct || c[COUNTER_LOAD_LATENCY_NS] >= queued_latency_ns);
+           (c[COUNTER_QUEUE_WAIT_PCT] >= queued_wait_pct || do_loads_queue(unit, c));
 }
 
 // Each of the following adds its figures to the reason, and gives the advice; or gives NULL.
@@ -134,7 +141,7 @@ static const char *advise_unit(LimiterKind unit, LimiterKind busiest, const Work
     if (!is_saturated(unit, work->counters) && is_saturated(busiest, work->counters))
         text_printf(reason, ", which keeps %s at %.0f%%", units[busiest],
                     limiter_busy_pct(busiest, work->counters));
-    else if (!is_saturated(unit, work->counters) && c[COUNTER_LOAD_LATENCY_NS] >= queued_latency_ns)
+    else if (!is_saturated(unit, work->counters) && do_loads_queue(unit, c))
         text_printf(reason, ", where loads queue for %.1f us", 1e-3 * c[COUNTER_LOAD_LATENCY_NS]);
     else if (!is_saturated(unit, work->counters))
         text_printf(reason, ", where warps queue for %.0f%% of their time", c[COUNTER_QUEUE_WAIT_PCT]);

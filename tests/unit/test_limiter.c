@@ -120,6 +120,25 @@ static void passing_the_blame_does_not_hide_the_busiest_unit(void **state)
     limiter_free(&limiter);
 }
 
+static void slow_loads_are_not_blamed_on_a_unit_that_they_do_not_pass(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *busiest;
+        LimiterKind kind;
+    } expected[] = {{"compute_busy_pct", LIMITER_LATENCY},
+                    {"shared_busy_pct", LIMITER_LATENCY},
+                    {"dram_busy_pct", LIMITER_DRAM}};
+    for (size_t k = 0; k < COUNT_OF(expected); k++) {
+        json_t *kernel = json_pack("{s:f, s:{s:f, s:f, s:f}}", "kernel_us", 100.0, "counters",
+                                   expected[k].busiest, 25.0, "load_latency_ns", 1500.0, "load_wait_pct", 80.0);
+        Limiter limiter = limiter_of(kernel, 1);
+        assert_int_equal(limiter.kind, expected[k].kind);
+        limiter_free(&limiter);
+        json_decref(kernel);
+    }
+}
+
 // Another chip may lack any of them.
 static void a_missing_counter_is_never_quoted(void **state)
 {
@@ -146,6 +165,7 @@ int main(void)
         cmocka_unit_test(the_advice_fits_the_cause),
         cmocka_unit_test(many_short_steps_are_held_by_their_launches),
         cmocka_unit_test(passing_the_blame_does_not_hide_the_busiest_unit),
+        cmocka_unit_test(slow_loads_are_not_blamed_on_a_unit_that_they_do_not_pass),
         cmocka_unit_test(a_missing_counter_is_never_quoted),
     };
     return cmocka_run_group_tests(tests, read_kernels, free_kernels);
