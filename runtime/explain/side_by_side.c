@@ -106,6 +106,19 @@ static void add_metrics(Sheet *sheet)
     json_decref(keys);
 }
 
+// The faster decides what a case is held against. Two cases may be served by different levels.
+static void add_shares(Sheet *sheet)
+{
+    const Result *a = sheet->sides[0], *b = sheet->sides[1], *faster = result_gbps(a) > result_gbps(b) ? a : b;
+    const bool one_case = json_equal(a->case_values, b->case_values);
+    const Ceiling first = ceiling_of(sheet->run, one_case ? faster : a);
+    const Ceiling second = ceiling_of(sheet->run, one_case ? faster : b);
+    const double shares[] = {positive(ceiling_share(&first, a)), positive(ceiling_share(&second, b))};
+    const bool one_row = string_equal(first.heading, second.heading);
+    add_numbers(sheet, first.heading, shares[0], one_row ? shares[1] : NAN, figure_percent);
+    add_numbers(sheet, second.heading, NAN, one_row ? NAN : shares[1], figure_percent);
+}
+
 static void add_measured(Sheet *sheet)
 {
     const Result *a = sheet->sides[0], *b = sheet->sides[1];
@@ -117,9 +130,7 @@ static void add_measured(Sheet *sheet)
     add_numbers(sheet, "kernel", positive(a->kernel_us), positive(b->kernel_us), figure_time);
     add_numbers(sheet, "TFLOP/s", positive(result_tflops(a)), positive(result_tflops(b)), figure_number);
     add_numbers(sheet, "GB/s", positive(result_gbps(a)), positive(result_gbps(b)), figure_number);
-    const Ceiling ceiling = ceiling_of(sheet->run, result_gbps(a) > result_gbps(b) ? a : b);
-    add_numbers(sheet, ceiling.heading, positive(ceiling_share(&ceiling, a)),
-                positive(ceiling_share(&ceiling, b)), figure_percent);
+    add_shares(sheet);
     add_numbers(sheet, "mJ", positive(a->energy_j * 1e3), positive(b->energy_j * 1e3), figure_number);
     if (a->limiter.kind || b->limiter.kind)
         add_texts(sheet, TONE_PLAIN, "limiter", figure_limiter(a), figure_limiter(b));
@@ -183,9 +194,7 @@ static void add_counters(Sheet *sheet)
     const char *name;
     json_object_foreach(keys, name, value)
     {
-        CounterInfo info = {name, name, COUNTER_UNIT_COUNT};
-        for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
-            info = string_equal(counter_info(counter)->name, name) ? *counter_info(counter) : info;
+        const CounterInfo info = counter_info_named(name);
         const double a = number_in(sides[0], name), b = number_in(sides[1], name);
         add_shown(sheet, info.label, a, b, figure_counter(info.unit, a), figure_counter(info.unit, b));
     }

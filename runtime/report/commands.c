@@ -86,7 +86,12 @@ bool command_has_spec(const Run *run)
 
 bool command_needs_pins(const Run *run, const char *store)
 {
-    return !store && run->valid > MOST_WALKED;
+    return !store && (run->valid > MOST_WALKED || data_flag(run->provenance, "auto_axes"));
+}
+
+const char *command_arch(const Run *run, const char *store)
+{
+    return !store && run->arch && *run->arch ? run->arch : NULL;
 }
 
 // A run that is joined from several may have values that its own --set lacks.

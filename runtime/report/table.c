@@ -188,6 +188,11 @@ static void print_example(const Printer *printer, const Run *run, const json_t *
     }
     if (command_needs_pins(run, store))
         command_append_values(&line, sides, count);
+    const char *arch = command_arch(run, store);
+    if (arch) {
+        text_append(&line, " --arch ");
+        command_append_word(&line, arch);
+    }
     printer_blank(printer);
     printer_line(printer, TONE_FAINT, "%s", line.data);
     text_free(&line);

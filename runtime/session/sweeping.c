@@ -46,6 +46,8 @@ static json_t *provenance(const Session *session, const Selection *selection, co
         "timeout_s", settings->timeout_s, "search", "strategy", strategies[settings->search.strategy], "seed",
         (json_int_t)settings->search.seed, "budget", (json_int_t)settings->search.budget);
     free(path);
+    if (facts->automatic)
+        json_object_set_new(record, "auto_axes", json_true());
     if (facts->given)
         json_object_set_new(record, "given", json_deep_copy(facts->given));
     if (selection->shard.count)

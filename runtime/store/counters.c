@@ -50,6 +50,12 @@ static Counter counter_called(const char *name)
     return k;
 }
 
+CounterInfo counter_info_named(const char *name)
+{
+    const Counter own = counter_called(name);
+    return own < COUNTER_COUNT ? *counter_info(own) : (CounterInfo){name, name, COUNTER_UNIT_COUNT};
+}
+
 static NamedCounter *find_named(const Counters *counters, const char *name)
 {
     for (size_t k = 0; k < counters->named_count; k++)

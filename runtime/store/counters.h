@@ -53,6 +53,7 @@ typedef struct {
 } CounterInfo;
 
 const CounterInfo *counter_info(Counter counter);
+CounterInfo counter_info_named(const char *name); // any other is a count, labelled with `name` itself
 
 // A metric that the user asked for by its vendor's name, or a counter of a later release.
 typedef struct {

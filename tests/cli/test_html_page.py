@@ -62,7 +62,7 @@ def test_ten_thousand_variants(heddle):
         press("#variants th button", "time µs");
         press("#variants th button", "time µs");
         seen.slowest = rows()[0];
-        set("#variants input", "layout=linear items<3 block=7,9");
+        set("#variants input", "layout=linear items<3 block=7,9 n>=64Mi");
         seen.filtered = rows().map((row) => row["time µs"]);
         all("#variants tbody tr")[0].click();
         seen.chosen = texts("#variant dd");
@@ -234,6 +234,7 @@ def test_side_by_side_and_the_commands_that_the_page_suggests(heddle):
     assert (seen["then"]["items"][:2], seen["then"]["L2 traffic"]) == (["2", "1"], ["1 MiB", "1 MiB", ""])
     said = [heddle(*shlex.split(command)[1:]).stdout for command in seen["commands"]]
     assert ["Load from x" in said[0], "__global__" in said[1], "side by side" in said[2]] == [True] * 3
+    assert seen["commands"][2].endswith("--arch sm_90")
 
 
 def test_kernel_times_give_the_tables_figures(heddle):

@@ -107,6 +107,32 @@ def test_the_suggested_command_finds_its_variants_in_a_space_too_large_to_walk(h
     assert cells(heddle(*shlex.split(command)).stdout, "layout") == ["coalesced", "linear"]
 
 
+def test_the_suggested_command_finds_what_a_template_suggested_for_another_device(heddle):
+    spec = """return { template = "rows", cases = { axis("rows", { 65536 }), axis("length", { 128 }) }, axes = "auto",
+      args = function(v) return { inout("x", "bf16", { shape = { v.rows, v.length } }) } end,
+      body = { across("top", "max", "x"), "x -= top;" } }"""
+    heddle.write("less.lua", spec)
+    (run,) = heddle.json("check", "less.lua", "--backend=emu", "--set=rows=1", "--budget=1")["runs"]
+    usual = {v["id"] for v in heddle.variants("gen", "less.lua")}
+    own = [v for v in heddle.variants("gen", "less.lua", "--arch=sm_75") if v["id"] not in usual]
+    variants = [made.variant(v["axes"], us, v["case"], id=v["id"]) for v, us in zip(own, (700, 1400))]
+    elsewhere = made.run(variants, "less", **run["provenance"] | {"set": []}) | {"arch": "sm_75"}
+    heddle.write("in.json", made.document(elsewhere))
+    (command,) = re.findall(r"Side by side: heddle (.*)", heddle("report", "in.json").stdout)
+    (shown,) = heddle.json(*shlex.split(command))["runs"]
+    assert shown["arch"] == "sm_75" and [v["id"] for v in shown["variants"]] == [v["id"] for v in variants]
+
+
+def test_two_cases_are_each_held_against_their_own_level(heddle):
+    far = made.variant({}, 1000, {"n": 2}, bytes=1676 * 10**6)
+    near = made.variant({}, 1000, {"n": 1}, bytes=8448 * 10**6, served_by="shared")
+    short = made.variant({}, 4, {"n": 3}, bytes=10**7)
+    heddle.write("in.json", made.document(made.run([far, near, short]) | {"device": made.DEVICE | {"clock_mhz": 2000}}))
+    text = heddle("report", "in.json", *ids(far, near)).stdout
+    assert (cells(text, "of peak"), cells(text, "of shared")) == (["50.0%", "-"], ["-", "25.0%"])
+    assert cells(heddle("report", "in.json", *ids(far, short)).stdout, "of peak") == ["50.0%", "-"]
+
+
 def test_what_cannot_be_traced_is_still_compared(heddle):
     heddle.write("big.lua", SPEC.replace("small = { n = { 1, 4099 } },", ""))
     done = heddle("explain", "big.lua", *ids(*heddle.variants("gen", "big.lua")[:2]))

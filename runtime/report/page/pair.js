@@ -79,6 +79,7 @@ function pairSection(view, first, second) {
   if (view.variants.length < 2) return null;
   const body = element("div");
   const whole = section("pair", "Side by side", body);
+  const arch = view.facts.arch ? ["--arch", view.facts.arch] : [];
   let [sides, held] = [first && second ? [first, second] : firstPair(view), false];
   function draw() {
     const [a, b] = sides;
@@ -102,7 +103,7 @@ function pairSection(view, first, second) {
           pairVerdict(view, sides),
           pairSide(view, a, b),
           pairSide(view, b, a),
-          suggestion(view, "With the instruction mix:", "explain", sides),
+          suggestion(view, "With the instruction mix:", "explain", sides, arch),
         ),
       ),
     );

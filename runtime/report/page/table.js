@@ -57,9 +57,10 @@ function parseNumber(text) {
 }
 
 // A term is `name=a,b`, `name!=a`, `name<n` or `name>=n` on a column, or else a word to look for in the row.
-function termTest(term, columns) {
+function termTest(term, columns, steady) {
   const [, name, relation, wanted] = /^(.+?)(!=|<=|>=|=|<|>)(.*)$/.exec(term) ?? [];
-  const column = columns.find((each) => [each.name, each.name.split(" ")[0]].some((n) => n.toLowerCase() === name));
+  const isCalled = (each) => [each.name, each.name.split(" ")[0]].some((n) => n.toLowerCase() === name);
+  const column = columns.find(isCalled) ?? steady.find(isCalled);
   if (!column) {
     const words = (variant) => columns.map((each) => cellText(each, variant));
     return (variant) => [variant.id, variant.reason, ...words(variant)].join(" ").toLowerCase().includes(term);
@@ -95,12 +96,18 @@ function tableRow(view, columns, variant, longest) {
   );
 }
 
+// A case name or an axis with one value has no column, and a filter may still name it.
+function steadyNames({ variants: [first] }) {
+  const named = (part) => Object.keys(first?.[part] ?? {}).map((name) => ({ name, of: (each) => each[part][name] }));
+  return [...named("case"), ...named("axes")];
+}
+
 function sortedRows(view, columns, state) {
   const tests = state.filter
     .toLowerCase()
     .split(/\s+/)
     .filter(Boolean)
-    .map((term) => termTest(term, columns));
+    .map((term) => termTest(term, columns, steadyNames(view)));
   const pool = state.caseNumber ? [...view.cases.values()][state.caseNumber - 1] : view.variants;
   const rows = pool.filter((variant) => tests.every((test) => test(variant)));
   if (!state.column) return rows;
