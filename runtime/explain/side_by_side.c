@@ -109,7 +109,8 @@ static void add_metrics(Sheet *sheet)
 // The faster decides what a case is held against. Two cases may be served by different levels.
 static void add_shares(Sheet *sheet)
 {
-    const Result *a = sheet->sides[0], *b = sheet->sides[1], *faster = result_gbps(a) > result_gbps(b) ? a : b;
+    const Result *a = sheet->sides[0], *b = sheet->sides[1],
+                 *faster = result_gbps(a) > result_gbps(b) ? a : b;
     const bool one_case = json_equal(a->case_values, b->case_values);
     const Ceiling first = ceiling_of(sheet->run, one_case ? faster : a);
     const Ceiling second = ceiling_of(sheet->run, one_case ? faster : b);

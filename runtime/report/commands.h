@@ -9,9 +9,9 @@ char *command_words(const Run *run, const char *store);
 
 bool command_has_spec(const Run *run); // false for another tuner's recording, which no command can take up
 
-// Whether an id might not be found again by a walk through the space: that is too large, or holds a template's
-// suggestions for another device. The words then lack the run's --set, and a command must give the values of
-// its variants.
+// Whether an id might not be found again by a walk through the space: that is too large, or holds a
+// template's suggestions for another device. The words then lack the run's --set, and a command must give the
+// values of its variants.
 bool command_needs_pins(const Run *run, const char *store);
 void command_append_values(Text *line, Result *const *results, size_t count); // a --set for each name
 

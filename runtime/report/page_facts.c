@@ -107,7 +107,8 @@ json_t *page_facts(const Run *run, const char *store)
                               "counters", counter_facts(), "traced", traced_facts(), "limiters",
                               limiter_facts(run), "peakTflops", arithmetic_peak_tflops(run->device), "words",
                               command_has_spec(run) ? data_new_string(words) : json_null(), "pins",
-                              command_needs_pins(run, store), "arch", command_arch(run, store), "probe", data_new_string(probe.data));
+                              command_needs_pins(run, store), "arch", command_arch(run, store), "probe",
+                              data_new_string(probe.data));
     text_free(&probe);
     free(words);
     return facts;

@@ -204,3 +204,36 @@ def test_counters_show_that_a_filter_skips_loads_below_the_peak_too(heddle, read
     assert (
         "filter skips loads" in report(heddle, [made.variant({}, 700, filtered=filtered, counters=counters)])
     ) == told
+
+
+@pytest.mark.parametrize(
+    ("timed", "words"),
+    [
+        ({"f1", "f2"}, "With t=f, the bandwidth"),
+        ({"f1", "f2", "h1"}, "With t=f, and much the same in the other cases that have a time, the"),
+        ({"f1", "f2", "h1", "h2"}, "With t=f, and much the same in the other cases, the"),
+    ],
+)
+def test_a_trend_does_not_speak_for_a_line_that_failed(heddle, timed, words):
+    cases = [({"n": n, "t": t}, f"{t}{n}" in timed) for t in "fh" for n in (1, 2)]
+    variants = [made.variant({}, 900 if ok else None, case, status="ok" if ok else "wrong") for case, ok in cases]
+    assert words in report(heddle, variants)
+
+
+@pytest.mark.parametrize(("last_us", "words"), [(840, "depends on n"), (800, "rises with n")])
+def test_a_trend_that_turns_back_within_a_band_does_not_rise(heddle, last_us, words):
+    variants = [made.variant({}, us, {"n": n}) for n, us in enumerate((900, 810, 781, last_us))]
+    assert f"The bandwidth {words}" in report(heddle, variants)
+
+
+def test_a_slowest_variant_that_ties_is_told_as_noise(heddle):
+    variants = [made.variant({"a": a}, us, spread=0.6 if a == 2 else 0.002) for a, us in enumerate((900, 1000, 1800))]
+    assert "The slowest takes 2.00x as long, which is within the noise." in report(heddle, variants)
+
+
+@pytest.mark.parametrize(("slow_us", "told"), [(1260, True), (920, False)])
+def test_a_choice_that_serves_every_case_says_what_the_noise_may_hide(heddle, slow_us, told):
+    points = [(a, n) for a in (1, 2) for n in (1, 2)]
+    text = report(heddle, [made.variant({"a": a}, 900 if a == n else slow_us, {"n": n}, spread=0.2) for a, n in points])
+    assert "One choice serves every case" in text and ("At worst it takes" in text) == told
+    assert not told or "takes 1.40x as long, which is within the noise" in text

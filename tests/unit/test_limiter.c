@@ -130,8 +130,9 @@ static void slow_loads_are_not_blamed_on_a_unit_that_they_do_not_pass(void **sta
                     {"shared_busy_pct", LIMITER_LATENCY},
                     {"dram_busy_pct", LIMITER_DRAM}};
     for (size_t k = 0; k < COUNT_OF(expected); k++) {
-        json_t *kernel = json_pack("{s:f, s:{s:f, s:f, s:f}}", "kernel_us", 100.0, "counters",
-                                   expected[k].busiest, 25.0, "load_latency_ns", 1500.0, "load_wait_pct", 80.0);
+        json_t *kernel =
+            json_pack("{s:f, s:{s:f, s:f, s:f}}", "kernel_us", 100.0, "counters", expected[k].busiest, 25.0,
+                      "load_latency_ns", 1500.0, "load_wait_pct", 80.0);
         Limiter limiter = limiter_of(kernel, 1);
         assert_int_equal(limiter.kind, expected[k].kind);
         limiter_free(&limiter);

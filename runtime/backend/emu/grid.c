@@ -338,8 +338,8 @@ static void prepare(const Launch *launch, unsigned warp_size)
         .warp_size = (int)warp_size,
         .cooperative = launch->cooperative,
         .shared = grid.state->shared,
-        .host = {on_barrier, on_collective, on_converge, on_step, on_access, on_observe, on_misaligned, on_trap,
-                 on_sleep, on_clock, on_arrive, on_wait, on_map_shared},
+        .host = {on_barrier, on_collective, on_converge, on_step, on_access, on_observe, on_misaligned,
+                 on_trap, on_sleep, on_clock, on_arrive, on_wait, on_map_shared},
     };
     grid.arguments = copy_arguments(grid.kernel, launch->arguments);
     blocks_init(&grid.blocks, launch, warp_size);

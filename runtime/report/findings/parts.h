@@ -59,7 +59,7 @@ void add_cautions(Findings *findings);
 Figure phrase_ratio(double size);
 json_t *phrase_ratio_value(double size);
 Figure phrase_level(const Factor *factor, size_t level);
-const char *phrase_separator(size_t place, size_t count); // before each item of "a, b and c"
+const char *phrase_separator(size_t place, size_t count);    // before each item of "a, b and c"
 const char *phrase_separator_or(size_t place, size_t count); // and of "a, b or c"
 json_t *phrase_example(const Point *fast, const Point *slow);
 

@@ -176,11 +176,15 @@ static const char *direction_of(const Line *line, size_t bands)
     if (bands > 1 && is_within_noise(line))
         return "does not clearly depend on";
     bool rises = true, falls = true;
+    double highest = line->stops[0].value, lowest = highest; // so far
     for (size_t k = 1; k < line->count; k++) {
         const Stop *before = &line->stops[k - 1], *stop = &line->stops[k];
-        const bool ordered = before->place < stop->place;
-        rises &= ordered && (stop->value >= before->value || stop->band == before->band);
-        falls &= ordered && (stop->value <= before->value || stop->band == before->band);
+        const bool ordered = before->place < stop->place, level = stop->band == before->band;
+        // A band may be wide, so a turn within one counts too.
+        rises &= ordered && (stop->value >= before->value || (level && log(highest / stop->value) <= alike));
+        falls &= ordered && (stop->value <= before->value || (level && log(stop->value / lowest) <= alike));
+        highest = fmax(highest, stop->value);
+        lowest = fmin(lowest, stop->value);
     }
     return bands == 1 ? "hardly depends on" : rises ? "rises with" : falls ? "falls with" : "depends on";
 }
@@ -273,22 +277,41 @@ static void append_limiters(Text *text, const Line *line)
     free(chosen);
 }
 
+// Appends " name=value" for the case names whose other values have no time at all, and so are no factors.
+static void append_only_timed(Text *text, const Findings *findings)
+{
+    const Design *winners = &findings->winners;
+    Result **results = memory_new(winners->count, sizeof(Result *));
+    for (size_t k = 0; k < winners->count; k++)
+        results[k] = (Result *)winners->points[k].result;
+    const Names all = results_names(findings->run->results, findings->run->count, PART_CASE);
+    figure_common(text, results, winners->count, PART_CASE, &all);
+    free(all.items);
+    free(results);
+}
+
 // The values of the other case names, which the line holds: as an object, and as the start of the sentence.
 static json_t *append_held(Text *text, const Line *line, bool alone)
 {
     const Design *design = &line->findings->winners;
     json_t *held = json_object();
+    Text values = {0};
     for (const Factor *factor = design->factors; factor < design->factors + design->factor_count; factor++) {
         const size_t level = factor->levels[line->stops[0].point];
         if (factor == line->factor)
             continue;
-        text_printf(text, "%s%s=%s", json_object_size(held) ? " " : "With ", factor->name,
-                    phrase_level(factor, level).text);
+        text_printf(&values, " %s=%s", factor->name, phrase_level(factor, level).text);
         json_object_set(held, factor->name, json_array_get(factor->values, level));
     }
-    text_append(text, !text->length ? "The "
-                      : alone       ? ", and much the same in the other cases, the "
-                                    : ", the ");
+    const bool all_timed = run_case_count(line->findings->run) == design->count;
+    if (!all_timed)
+        append_only_timed(&values, line->findings);
+    if (values.length)
+        text_printf(text, "With%s, ", values.data);
+    if (alone && json_object_size(held))
+        text_printf(text, "and much the same in the other cases%s, ", all_timed ? "" : " that have a time");
+    text_append(text, values.length ? "the " : "The ");
+    text_free(&values);
     return held;
 }
 

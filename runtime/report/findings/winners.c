@@ -114,9 +114,10 @@ static void add_best(Findings *findings, const Odd *odd, size_t first)
         phrase_values(&text, design, first, false);
     }
     text_append(&text, ties == count && count > 1 ? ": there is no winner." : ".");
-    if (ties < count && !odd->is_odd[end - 1] && !odd->is_odd[first])
+    const bool last_ties = design->points[end - 1].result->tied;
+    if (!last_ties && !odd->is_odd[end - 1] && !odd->is_odd[first])
         text_printf(&text, " The slowest takes %s as long.", phrase_ratio(design_loss(design, end - 1)).text);
-    else if (ties == count && design_loss(design, end - 1) >= log(FINDINGS_LEAST_HIDDEN))
+    else if (last_ties && design_loss(design, end - 1) >= log(FINDINGS_LEAST_HIDDEN))
         text_printf(&text, " The slowest takes %s as long, which is within the noise.",
                     phrase_ratio(design_loss(design, end - 1)).text);
     append_limit(&text, findings->run, best, ties == 1);
@@ -177,6 +178,7 @@ typedef struct {
     size_t cases;
     size_t worst; // the point that is furthest behind its case's best, of those that do not tie with it
     double loss, total_loss;
+    double hidden; // the most that it is behind, ties too
 } Record;
 
 // The first point of the choice that ran in every case and is least behind at its worst, or DESIGN_NONE.
@@ -189,6 +191,7 @@ static size_t find_compromise(const Design *design, size_t cases, Record *found)
         const double loss = design->points[k].result->tied ? 0 : design_loss(design, k);
         record->worst = !record->cases++ || loss > record->loss ? k : record->worst;
         record->loss = fmax(record->loss, loss);
+        record->hidden = fmax(record->hidden, design_loss(design, k));
         record->total_loss += design_loss(design, k);
     }
     for (size_t k = 0; k < design->count; k++) {
@@ -235,6 +238,9 @@ void add_compromise(Findings *findings)
         phrase_values(&text, design, record.worst, true);
         text_append(&text, ".");
     }
+    if (serves && record.hidden >= log(FINDINGS_LEAST_HIDDEN))
+        text_printf(&text, " At worst it takes %s as long, which is within the noise.",
+                    phrase_ratio(record.hidden).text);
     findings_add(findings, "compromise", CLAIM_HIGH, &text,
                  json_pack("{s:O*, s:o}", "values", design->points[chosen].result->axes, "ratio",
                            phrase_ratio_value(record.loss)));
