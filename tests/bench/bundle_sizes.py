@@ -1,7 +1,7 @@
 """A bundle that was tuned at 12 sizes, at 30 others: is it right, and how far from each size's own winner?
 
-The other sizes are drawn so that each doubling is as likely. Both kernels are called through the launcher, in turns,
-after L2 is evicted, and timed by events. Needs a GPU, PyTorch and `scons python`.
+The other sizes are drawn so that each doubling is as likely. Both kernels are called through the launcher, in a random
+order, after L2 is evicted, and timed by events. Needs a GPU, PyTorch and `scons python`.
 """
 
 import random
@@ -31,7 +31,8 @@ TUNED = {
     "bias_gelu": {"tokens": [4, 128, 2048, 32768], "hidden": [127, 1023, 8191]},
 }
 HEAD_START_CYCLES = 40_000_000  # the GPU idles while the host queues all the samples, so that no time is the host's
-OTHER_SIZES, WANTED_WITHIN, MARGIN, SAMPLES, EVICTION_BYTES = 30, 27, 1.1, 100, 256 << 20
+OTHER_SIZES, WANTED_WITHIN, MARGIN = 30, 27, 1.1
+COPIES, SAMPLES_A_ROUND, ROUNDS, EVICTION_BYTES = 4, 8, 4, 256 << 20
 
 # One sweep tunes all the other sizes, as the values of one case.
 EACH_SIZE = """local spec, sizes = import("%s"), { %s }
@@ -57,39 +58,41 @@ def problem(name: str, tokens: int, hidden: int) -> tuple[list[Any], list[Any]]:
     return [x, row, residual], [y.bfloat16()]
 
 
-def times_us(calls: Sequence[Callable[[], None]], evicted: Any) -> list[float]:
-    """The mean of the middle half of each call's samples.
+def times_us(sides: Sequence[Sequence[Callable[[], None]]], evicted: Any) -> list[float]:
+    """The mean of the middle of each side's samples. A side is several loaded copies of one bundle.
 
-    What a pair of events adds depends on the pair, by up to 0.5 us. So each call is timed once by every pair.
+    In a fixed order, a side's short kernels can all come out 0.5 us longer. So the order is drawn anew for each round.
     """
-    pairs = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(SAMPLES)]
-    samples: list[list[float]] = [[] for _ in calls]
-    for call in calls:
+    turns = [(number, call) for number, side in enumerate(sides) for call in side] * SAMPLES_A_ROUND
+    pairs = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in turns]
+    samples: list[list[float]] = [[] for _ in sides]
+    draw = random.Random(0)
+    for _, call in turns:
         call()
-    for first in range(len(calls)):
-        turns = [(first + sample) % len(calls) for sample in range(SAMPLES)]
+    for _ in range(ROUNDS):
+        draw.shuffle(turns)
         torch.cuda._sleep(HEAD_START_CYCLES)
-        for turn, (start, end) in zip(turns, pairs):
+        for (_, call), (start, end) in zip(turns, pairs):
             evicted.sum()
             start.record()
-            calls[turn]()
+            call()
             end.record()
         torch.cuda.synchronize()
-        for turn, (start, end) in zip(turns, pairs):
-            samples[turn].append(1000 * start.elapsed_time(end))
-    return [statistics.mean(sorted(own)[SAMPLES // 4 : -SAMPLES // 4]) for own in samples]
+        for (number, _), (start, end) in zip(turns, pairs):
+            samples[number].append(1000 * start.elapsed_time(end))
+    return [statistics.mean(sorted(own)[len(own) // 10 : -len(own) // 10]) for own in samples]
 
 
-def tune_twelve(name: str, out: Path) -> Any:
+def tune_twelve(name: str, out: Path) -> list[Any]:
     started = time.monotonic()
     heddle.run(SPECS[name], set=TUNED[name], out=out)
     tuned = time.monotonic()
     exported = heddle.export(SPECS[name], only="bundle", out=out)
     print(f"  tuning took {tuned - started:.1f} s, and the export {time.monotonic() - tuned:.1f} s", flush=True)
-    return heddle.load(exported)
+    return [heddle.load(exported) for _ in range(2 * COPIES)]
 
 
-def tune_each(name: str, sizes: Sequence[tuple[int, int]], out: Path) -> Any:
+def tune_each(name: str, sizes: Sequence[tuple[int, int]], out: Path) -> list[Any]:
     shutil.copy(SPECS[name], out)
     listed = ", ".join(f"{{ tokens = {tokens}, hidden = {hidden} }}" for tokens, hidden in sizes)
     spec = out / f"each_{name}.lua"
@@ -98,28 +101,32 @@ def tune_each(name: str, sizes: Sequence[tuple[int, int]], out: Path) -> Any:
     heddle.run(spec, out=out)
     exported = heddle.export(spec, only="bundle", out=out)
     print(f"  tuning each of the other sizes took {time.monotonic() - started:.1f} s", flush=True)
-    return heddle.load(exported)
+    return [heddle.load(exported) for _ in range(COPIES)]
 
 
-def compare(sheet: Sheet, name: str, bundled: Any, sizes: Sequence[tuple[int, int]], out: Path) -> None:
+def compare(sheet: Sheet, name: str, bundled: list[Any], sizes: Sequence[tuple[int, int]], out: Path) -> None:
     own = tune_each(name, sizes, out)
-    evicted, ratios, right = torch.zeros(EVICTION_BYTES // 4, device="cuda"), [], 0
+    evicted, ratios, gaps, right = torch.zeros(EVICTION_BYTES // 4, device="cuda"), [], [], 0
     for number, (tokens, hidden) in enumerate(sizes, 1):
         inputs, expected = problem(name, tokens, hidden)
         outputs = [torch.full_like(each, torch.nan) for each in expected]
         arrays = [*outputs, *inputs]
-        bundled(*arrays)
+        bundled[0](*arrays)
         agrees = all(torch.allclose(got, wanted, rtol=2**-7, atol=1e-5) for got, wanted in zip(outputs, expected))
-        bundled_us, own_us = times_us([partial(bundled, *arrays), partial(own, *arrays, size=number)], evicted)
+        calls = [partial(copy, *arrays) for copy in bundled]
+        rivals = [partial(copy, *arrays, size=number) for copy in own]
+        bundled_us, again_us, own_us = times_us([calls[:COPIES], calls[COPIES:], rivals], evicted)
+        gaps.append(abs(again_us / bundled_us - 1))
         right += agrees
         ratios.append(bundled_us / own_us)
-        pick = bundled.pick(*arrays)
+        pick = bundled[0].pick(*arrays)
         print(
             f"  {tokens:6} x {hidden:5}: {bundled_us:8.2f} us, its own {own_us:8.2f} us, {ratios[-1]:.2f}x, "
             f"{'right' if agrees else 'WRONG'}, by {pick.id} of {pick.tuned_sizes or 'no case'}"
             f"{'' if pick.measured else ', adapted'}",
             flush=True,
         )
+    print(f"  the bundle differs from itself by {statistics.median(gaps):.1%} in the median, {max(gaps):.1%} at most")
     within = sum(ratio <= MARGIN for ratio in ratios)
     sheet.score(f"{right} of {len(sizes)} agree with PyTorch", "all", right == len(sizes))
     sheet.score(
@@ -139,7 +146,7 @@ def compare_draws(sheet: Sheet, name: str, seeds: Sequence[int], out: Path) -> N
 
 def main() -> int:
     arguments = parser(__doc__, list(SPECS))
-    arguments.add_argument("--seed", type=int, nargs="+", default=[5], help="one for each draw of other sizes")
+    arguments.add_argument("--seed", type=int, nargs="+", default=[8], help="one for each draw of other sizes")
     arguments.add_argument("--out", type=Path, help="keep the results and the bundles in this folder")
     options, sheet = arguments.parse_args(), Sheet()
     print(torch.cuda.get_device_name(), flush=True)
