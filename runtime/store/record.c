@@ -341,3 +341,26 @@ Run *record_to_run(json_t *record, Error *error)
     run->extra = other_fields(record, run_fields);
     return run;
 }
+
+static bool fit_15_digits(json_t *values)
+{
+    const char *name;
+    const json_t *value;
+    json_object_foreach(values, name, value)
+    {
+        if (!json_is_real(value))
+            continue;
+        char digits[32];
+        snprintf(digits, sizeof digits, "%.15g", json_real_value(value));
+        if (strtod(digits, NULL) != json_real_value(value))
+            return false;
+    }
+    return true;
+}
+
+size_t record_digits(const json_t *record)
+{
+    const bool fit =
+        fit_15_digits(json_object_get(record, "case")) && fit_15_digits(json_object_get(record, "axes"));
+    return fit ? RECORD_DIGITS : JSON_REAL_PRECISION(17);
+}

@@ -33,7 +33,7 @@ static int64_t now_us(void)
 static char *record_text(json_t *record, const char *derived)
 {
     json_object_del(record, derived);
-    char *text = json_dumps(record, JSON_COMPACT | RECORD_DIGITS);
+    char *text = json_dumps(record, JSON_COMPACT | record_digits(record));
     json_decref(record);
     return text;
 }

@@ -147,3 +147,13 @@ def test_a_table_that_the_body_casts_must_be_aligned_in_the_general_variant(targ
     with contextlib.nullcontext() if served else pytest.raises(package.NotServedError, match="t aligned to 16"):
         target.call(kernel, y, x, t, misaligned=True)
     assert y[0] == ((x.reshape(-1, 2) * t.reshape(2, 4).sum(1)).sum() if served else 77)
+
+
+@pytest.mark.parametrize("backend", ["emu"], indirect=True)
+def test_a_case_that_was_set_to_a_long_fraction_is_exported_and_called(target, clocked):
+    spec = mapping(clocked, "y = x * s;", 'scalar("s", "f64", v.p)', 'axis("p", { 0.5 })', type_name="f64")
+    clocked("run", spec, "--samples=3", f"--set=p={1 / 7}")
+    exported = clocked.json("export", spec, "--arch=emu", "--only=bundle", f"--set=p={1 / 7}")["export"]
+    y, x = junk(37, "f8"), numbers(37, "f8")
+    target.call(package.load(clocked.folder / exported["bundle"]), y, x, p=1 / 7)
+    np.testing.assert_array_equal(y, x * (1 / 7))
