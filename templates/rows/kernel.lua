@@ -6,7 +6,7 @@ local KERNEL = { __index = spell }
 
 -- A size is a literal only where it is 0 or 1 in the small and the full case. Any other becomes an argument.
 local function symbol(k, name, pair)
-  if pair[2] <= 1 and pair[1] == pair[2] then return tostring(pair[1]) end
+  if pair[2] <= 1 and pair[1] == pair[2] then return pair[1] == 1 and "1" or "0" end
   table.insert(k.sizes, { name = name, value = pair[1] })
   return "sizes." .. name
 end

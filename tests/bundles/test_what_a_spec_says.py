@@ -3,6 +3,7 @@
 
 import contextlib
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -157,3 +158,10 @@ def test_a_case_that_was_set_to_a_long_fraction_is_exported_and_called(target, c
     y, x = junk(37, "f8"), numbers(37, "f8")
     target.call(package.load(clocked.folder / exported["bundle"]), y, x, p=1 / 7)
     np.testing.assert_array_equal(y, x * (1 / 7))
+
+
+def test_rows_that_were_tuned_at_one_column_serve_more(target):
+    kernel, notes = target.first(Path(__file__).with_name("specs") / "column_totals.lua", "columns=1")
+    y, x = junk((1, 5)), numbers((9, 5))
+    target.call(kernel, y, x)
+    assert not notes and (y == x.sum(0)).all()
