@@ -133,7 +133,8 @@ local function fixed_size_note(spec, covered, name)
     .. "a scalar(...) can carry any size"):format(name, covered.case[name], place ~= "" and " (" .. place .. ")" or "")
 end
 
--- Ends a variant, once all are checked: { number, id, modules, access_bytes, measured, device, time_us, checked_on }.
+-- Ends a variant, once all are checked: { number, id, modules, access_bytes, measured, device, time_us, checked_on,
+-- stood_in }. The last says that the emulator checked it for a GPU.
 -- A module is a unit's { path, kernels, symbols }. Gives `notes` for the user, `why` it is left out, or `needless`.
 function bundle.place(spec, placed)
   local covered, notes = all[placed.number], {}
@@ -144,7 +145,7 @@ function bundle.place(spec, placed)
     coverage.pin(covered, covered.narrowed or ("no answer at another size could be compared (%s)%s"):format(
       placed.checked_on, ": " .. (covered.why_none or "each was too large to check there")))
   elseif is_users(spec) and covered.free[1] then
-    evidence.limit(spec, covered, covered.passed)
+    evidence.limit(spec, covered, covered.passed, placed.stood_in)
   end
   if covered.failed_own_case or covered.rounds and not covered.proven and not covered.passed[1] then
     return { why = covered.narrowed }

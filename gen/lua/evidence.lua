@@ -183,8 +183,9 @@ local function limit_product(covered, names, trusted)
   conditions.require(covered.limits, product, -math.huge, most)
 end
 
--- `passed` are the sizes at which its checks did.
-function evidence.limit(spec, covered, passed)
+-- `passed` are the sizes at which its checks did. If the emulator `stood_in` for a GPU, a size that passed just below a
+-- limit may have overrun a shared or local array unseen.
+function evidence.limit(spec, covered, passed, stood_in)
   local right, after_failures = { covered.case, table.unpack(passed) }, conditions.joined(covered.limits)
   local trusted, limited, limits = check.copy(right), {}, conditions.new()
   limit_indices(covered)
@@ -196,6 +197,7 @@ function evidence.limit(spec, covered, passed)
     end
     for _, sizes in ipairs(right) do most_passed = math.max(most_passed, sizes[name]) end
     if not scratch_suffices(covered, name, right) then most = math.min(most, most_passed) end
+    if stood_in and most <= most_passed then most = covered.case[name] end
     if most < math.huge then
       conditions.require(limits, size, -math.huge, most)
       limited[#limited + 1] = most ~= after_failures.lo[size] and name or nil

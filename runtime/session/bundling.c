@@ -155,8 +155,10 @@ static void describe_time(Bundler *bundler, const Winner *winner, Candidate *can
 static void describe_compiled(Bundler *bundler, Entry *entry)
 {
     const char *id = entry->candidate->variant.id;
-    json_t *placed = json_pack("{sO ss ss}", "number", json_object_get(entry->traced, "number"), "id", id,
-                               "checked_on", bundler->checker.device_name);
+    const SizeChecker *checker = &bundler->checker;
+    const bool stood_in = checker->session->backend->emulated && !string_equal(checker->arch, bundler->arch);
+    json_t *placed = json_pack("{sO ss ss sb}", "number", json_object_get(entry->traced, "number"), "id", id,
+                               "checked_on", checker->device_name, "stood_in", stood_in);
     const char *failure = entry->candidate->variant.plan ? describe_code(entry->candidate, placed)
                                                          : entry->candidate->variant.skip_reason;
     if (failure)

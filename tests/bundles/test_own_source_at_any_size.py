@@ -68,6 +68,20 @@ def test_a_crash_at_some_sizes_narrows_it_too(target):
     assert_doubles(target, kernel, [1, 1024], [3001])
 
 
+@pytest.mark.parametrize("backend", ["emu"], indirect=True)
+def test_a_short_overrun_that_the_emulator_misses_is_not_served_on_a_gpu(target):
+    body = """__shared__ float row[1024];
+        for (unsigned k = i; k < n; k += 64) row[k] = x[k];
+        for (unsigned k = i; k < n; k += 64) y[k] = 2 * row[k];"""
+    target.arch = "sm_90"
+    kernel, _ = target.first(twice(target.heddle, [body], cases=TUNED, launch="{ grid = 1, block = 64 }"))
+    if "on emulator" not in target.heddle("report", "out/export/twice/twice.bundle").stdout:
+        pytest.skip("a GPU made the checks")
+    assert target.serving(kernel, n=1000)
+    with pytest.raises(launcher_api.Refused, match="n <= 1024"):
+        target.serving(kernel, n=1025)
+
+
 def test_a_size_must_fit_its_parameter(target):
     spec = twice(
         target.heddle, args='function(v) return { output("y", TYPE), input("x", TYPE), scalar("n", "u16", v.n) } end'
