@@ -2,6 +2,8 @@
 
 #include "runtime/store/rank.h"
 
+#include <string.h>
+
 enum { MOST_SHORT = 256, FINALISTS = 4 };
 
 // Past this, a kernel's own time tells nothing that is worth a few more launches, unless counters need it.
@@ -21,7 +23,9 @@ static int by_standing(const void *a, const void *b)
         return rank_contends(first) ? -1 : 1;
     if (first->status != second->status)
         return first->status < second->status ? -1 : 1;
-    return (first->time_us > second->time_us) - (first->time_us < second->time_us);
+    if (first->time_us != second->time_us)
+        return first->time_us < second->time_us ? -1 : 1;
+    return strcmp(first->id, second->id);
 }
 
 static bool has_own_time(const Result *result)

@@ -159,6 +159,12 @@ def test_each_pass_starts_from_restored_data_and_the_runs_cache_state(fitted):
         assert [variant["counters"][name] for name in names.split(",")] == [1, before]
 
 
+def test_of_equal_times_the_one_that_is_ranked_first_gets_the_kernel_time(fitted):
+    ranked, _ = run(fitted, slower_by(fitted, [0] * 6), "--samples", "2", "--no-share")
+    assert ranked[0]["axes"]["MODE"] != 0, "the first to be measured would get it by chance"
+    assert ["kernel_us" in variant for variant in ranked] == [True] + [False] * 5
+
+
 def test_a_launch_that_goes_wrong_under_a_collector_counts(fitted):
     flaky = f"if (i == 0) launches++; if (launches < 7) {RIGHT}"
     spec = twice(fitted, [RIGHT, flaky], before="__device__ int launches;")
