@@ -12,7 +12,7 @@ local probes = {}
 local with, serving, value_at = coverage.with, coverage.serving, trace.value
 
 local MOST_TILES, MOST_TILE, MOST_ROUNDS, MOST_FIXED_SHARE = 2, 1 << 20, 3, 8
-local BEYOND_ANY_ARRAY = evidence.BEYOND_ANY_ARRAY
+local BEYOND_ANY_ARRAY, PAST_16_BITS_BYTES = evidence.BEYOND_ANY_ARRAY, 1 << 21
 local THREAD_BYTES, PRIMES, MODEST = 4, { 7, 29, 1021 }, { 5, 8, 37, 64, 256, 1024 }
 
 -- What a check costs: the bytes of the arrays, and some for each thread.
@@ -125,6 +125,13 @@ local function candidates(covered, thorough)
   return list
 end
 
+-- A short index shows only there, so that check is worth its time on the emulator too.
+local function is_just_past_16_bits(sizes)
+  for _, size in next, sizes do
+    if math.type(size) == "integer" and size >= BEYOND_ANY_ARRAY and size < 2 * BEYOND_ANY_ARRAY then return true end
+  end
+end
+
 -- Sizes that the variant serves and has not been checked at, whose arrays have at most `most_bytes`. A user's own code
 -- is checked more `thorough`ly, and past its tuned size even if that takes up to `most_far_bytes`.
 function probes.next(covered, thorough, most_bytes, most_far_bytes)
@@ -139,7 +146,8 @@ function probes.next(covered, thorough, most_bytes, most_far_bytes)
   if thorough then most_bytes = math.max(most_bytes, math.min(most_far_bytes, 2.5 * bytes_at(covered.base, {}))) end
   for _, sizes in ipairs(all) do
     local key, path = trace.text(sizes), serving(covered, sizes)
-    if path and not covered.tried[key] and bytes_at(path, sizes) <= most_bytes then
+    local room = math.max(most_bytes, thorough and is_just_past_16_bits(sizes) and PAST_16_BITS_BYTES or 0)
+    if path and not covered.tried[key] and bytes_at(path, sizes) <= room then
       list[#list + 1], covered.tried[key] = sizes, true
     end
   end

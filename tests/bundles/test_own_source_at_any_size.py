@@ -46,11 +46,12 @@ def assert_doubles(target, kernel, served, refused):
         (LIMITED_LOOP, {"launch": "{ grid = 1, block = 64 }"}, None, [1, 2049], [40001]),
         (RIGHT, {"launch": "function(v) return { grid = cdiv(v.n / 4, 16), block = 64 } end"}, "", [1, 20011], []),
         (f"if (!(n & n - 1)) {STEP}", {}, "only n == 1024, since", [1024], [192, 1000]),
+        ("if (i < n) y[i] = 2 * x[(unsigned short)i];", {}, "n <= ", [1, 2049], [65537]),
     ],
     ids=[
         *("right", "no guard", "a limit", "too few", "a macro", "no answer", "a rule", "a fixed grid"),
         *("a reference as short", "a large grid", "a grid with a cap", "a loop with a limit", "a grid from a fraction"),
-        "powers of two",
+        *("powers of two", "a short index"),
     ],
 )
 def test_a_kernel_serves_only_the_sizes_that_it_gets_right(target, body, fields, note, served, refused):
