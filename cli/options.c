@@ -183,6 +183,16 @@ static bool check_together(const Options *options, Error *error)
     return true;
 }
 
+// HEDDLE_JOBS stands for --jobs where the command line has none.
+static bool read_jobs_variable(const char *command, Options *options, Error *error)
+{
+    const char *text = getenv("HEDDLE_JOBS");
+    Error not_its_option;
+    const Option *option = text && *text ? find_option("jobs", command, &not_its_option) : NULL;
+    return !option || options->environment.jobs || assign(option, text, options, error) ||
+           error_prefix(error, "HEDDLE_JOBS=%s", text);
+}
+
 bool options_parse(int argc, char **argv, Options *options, Error *error)
 {
     options->build.max_registers = options->build.max_spill_bytes = -1;
@@ -212,7 +222,7 @@ bool options_parse(int argc, char **argv, Options *options, Error *error)
     else if (options->ids.count > 2)
         return error_set(error, ERROR_USAGE, "--id is given %zu times; two variants go side by side",
                          options->ids.count);
-    return check_together(options, error);
+    return read_jobs_variable(argv[1], options, error) && check_together(options, error);
 }
 
 void options_free(Options *options)

@@ -258,7 +258,7 @@ static bool add_architecture(Bundler *bundler, const Winners *winners, const Win
     for (const Winner *winner = first; ok && winner < winners->items + winners->count; winner++)
         ok = !string_equal(winner->choice.arch, bundler->arch) || trace_companions(bundler, winner, error);
     Environment modest = *session->environment;
-    modest.jobs = OWN_POOL_JOBS;
+    modest.jobs = modest.jobs ? MIN(modest.jobs, OWN_POOL_JOBS) : OWN_POOL_JOBS;
     const bool shares_pool = session->backend == first->backend;
     bundler->pool = !ok           ? NULL
                     : shares_pool ? session->pool

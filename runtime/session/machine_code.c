@@ -1,5 +1,7 @@
 #include "runtime/session/machine_code.h"
 
+#include "gen/base/memory.h"
+
 enum { OWN_POOL_JOBS = 2, COMPILE_WAIT_MS = 100 };
 
 bool machine_code_target(CompilePool *pool, const Winner *winner, const char *present, Error *error)
@@ -73,7 +75,7 @@ bool machine_code_of_winners(const Environment *environment, const Session *sess
                              Strings *notes, Error *error)
 {
     Environment modest = *environment;
-    modest.jobs = OWN_POOL_JOBS;
+    modest.jobs = modest.jobs ? MIN(modest.jobs, OWN_POOL_JOBS) : OWN_POOL_JOBS;
     for (const Backend *backend = backends; backend->name; backend++) {
         CompilePool *shared = session->backend == backend ? session->pool : NULL, *pool = shared;
         for (Winner *winner = winners->items; winner < winners->items + winners->count; winner++) {

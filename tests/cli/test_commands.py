@@ -97,6 +97,22 @@ def test_a_stored_id_is_found_without_the_set_that_made_it(clocked, spec):
     assert [variant["axes"] for variant in clocked.variants("check", spec, "--id", best["id"])] == [best["axes"]] * 2
 
 
+@pytest.mark.parametrize(("variable", "option", "workers"), [("3", [], 3), ("3", ["--jobs=1"], 1)])
+def test_a_variable_stands_for_jobs(heddle, spec, variable, option, workers):
+    # Each worker asks for the compiler's version, and waits here for the others, which the end might forestall.
+    wait = f"for k in $(seq 200); do [ $(wc -l <started) -ge {workers} ] && break; sleep 0.1; done"
+    script = f'#!/bin/sh\nif [ "$1" = --version ]; then echo >>started; {wait}; fi\nexec c++ "$@"\n'
+    compiler = heddle.write("counting", script)
+    compiler.chmod(0o755)
+    env = {"HEDDLE_JOBS": variable, "CXX": str(compiler)}
+    heddle("check", spec, "--backend=emu", "--budget=1", *option, env=env)
+    assert len((heddle.folder / "started").read_text()) == workers
+
+
+def test_a_bad_variable_for_jobs_is_named(heddle, spec):
+    assert "HEDDLE_JOBS=0: expected a whole number" in heddle("gen", spec, env={"HEDDLE_JOBS": "0"}, status=2).stderr
+
+
 @pytest.mark.gpu
 def test_devices_gives_the_facts_of_the_card(heddle, gpu):
     assert gpu["peak_gbps"] == pytest.approx(2e-3 * gpu["memory_clock_mhz"] * gpu["bus_bits"] / 8, rel=0.01)
