@@ -10,7 +10,7 @@ local host = require("host")
 local files = { globals = nil, scoped = {} }
 
 local folders, shipped, spec_path, spec_file
-local texts, imports, scopes, found_as = {}, {}, {}, {}
+local texts, uncommented, imports, scopes, found_as = {}, {}, {}, {}, {}
 local users_scope = { found = {} }
 
 files.shipped_scope = { shipped = true, found = {} }
@@ -41,13 +41,23 @@ local function recorded(kind, name, path)
   return path
 end
 
-function files.line_at(text, position) return select(2, text:sub(1, position):gsub("\n", "")) + 1 end
+function files.line_at(text, position)
+  local line, at = 1, text:find("\n", 1, true)
+  while at and at <= position do line, at = line + 1, text:find("\n", at + 1, true) end
+  return line
+end
+
+-- The pattern is slow to try at every position, and can match only from where `word` first stands.
+local function find_word(text, word, after)
+  local first = text:find(word, 1, true)
+  return first and text:find("%f[%w_]" .. word:gsub("%p", "%%%0") .. after, first)
+end
 
 -- Where a file sets `key`, as well as a search of its text can tell.
 function files.place_of(path, key)
-  local text = texts[path]:gsub("%-%-[^\n]*", "")
-  local quoted = tostring(key):gsub("%p", "%%%0")
-  local position = text:find("%f[%w_]" .. quoted .. "[\"'%]]*%s*=[^=]") or text:find("%f[%w_]return%s*{") or 1
+  uncommented[path] = uncommented[path] or texts[path]:gsub("%-%-[^\n]*", "")
+  local text = uncommented[path]
+  local position = find_word(text, tostring(key), "[\"'%]]*%s*=[^=]") or find_word(text, "return", "%s*{") or 1
   return ("%s:%d"):format(path, files.line_at(text, position))
 end
 
