@@ -36,7 +36,8 @@ env.Append(
 )
 if env["SANITIZE"]:
     flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    env.Append(CFLAGS=[*flags, "-O1"], LINKFLAGS=flags)
+    # A report needs only line tables. At a fixed address, the checks' many records need no relocation at each start.
+    env.Append(CFLAGS=[*flags, "-O1", "-g1"], LINKFLAGS=[*flags, "-no-pie"])
 env.Append(CFLAGS=Split(env["EXTRA_CFLAGS"]), LINKFLAGS=Split(env["EXTRA_LDFLAGS"]))
 env.ParseConfig("pkg-config --cflags lua5.4")
 

@@ -21,7 +21,7 @@ class Heddle:
         self.env = {
             **os.environ,
             "HEDDLE_CACHE": str(cache),
-            "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:protect_shadow_gap=0",
+            "ASAN_OPTIONS": f"{os.environ.get('ASAN_OPTIONS', '')}:exitcode={SANITIZER_EXIT}:protect_shadow_gap=0",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
         }
 

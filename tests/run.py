@@ -21,8 +21,15 @@ from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
 OUT = ROOT / "out"
-WORKERS = min(len(os.sched_getaffinity(0)), 8)
+CORES = len(os.sched_getaffinity(0))
+WORKERS = min(CORES + 1, 8)  # one more than cores, since some tests mostly wait
 UNIT_TIMEOUT_S = 600
+
+# Their time is the vendors' compilers', which is the same in either build. Of two passes, the sanitized one runs them.
+RUN_ONCE = {"test_compile_pool"}
+
+# Freed memory is held back to catch its later use. At the usual 256 MB, a command never stops touching new pages.
+ASAN_OPTIONS = "quarantine_size_mb=32"
 
 # For each pass: its build, and pytest's options. GPU tests take turns, since some of them measure.
 PASSES = {
@@ -72,27 +79,40 @@ def run_unit(program: Path, env: dict[str, str]) -> Tally:
     return tally
 
 
-def run_pass(name: str, scratch: Path, extra: Sequence[str]) -> Tally:
+def run_pytest(name: str, options: Sequence[str], env: dict[str, str]) -> Tally:
+    venv = OUT / "venv/bin/pytest"
+    pytest = [str(venv)] if venv.exists() else [sys.executable, "-m", "pytest"]
+    report = OUT / "reports" / f"{name}.xml"
+    report.unlink(missing_ok=True)
+    command = [*pytest, "-q", "-rfEs", f"--junitxml={report}", *options]
+    status = subprocess.run(command, cwd=ROOT, env=env, check=False).returncode
+    return settle(count_junit(report), status)
+
+
+def run_pass(name: str, scratch: Path, extra: Sequence[str], left_out: set[str]) -> Tally:
     build, options = PASSES[name]
     if not (build / "bin/heddle").exists():
         sys.exit(f"{build / 'bin/heddle'} is not built; run `scons {'test-gpu' if name == 'gpu' else 'test'}`")
     # Compiling is most of the tests' time, so all share one cache. It is new, so no earlier run can hide a fault.
     env = {**os.environ, "HEDDLE": str(build / "bin/heddle"), "HEDDLE_CACHE": str(scratch / "cache")}
     env["PATH"] += f":{OUT / 'tools/bin'}:{OUT / 'vendor/cuda/bin'}"
-    tally = Tally()
-    if name != "gpu":
-        programs = [build / "tests" / source.stem for source in sorted(ROOT.glob("tests/unit/test_*.c"))]
-        with ThreadPoolExecutor(WORKERS) as pool:
-            tally = sum(pool.map(lambda program: run_unit(program, env), programs), tally)
-        print(f"{len(programs)} cmocka programs, {tally.total()} tests, {tally['failed']} failures", flush=True)
+    options = [f"--basetemp={scratch / name}", *options, *extra]
+    if name == "gpu":
+        return run_pytest(name, options, env)
 
-    venv = OUT / "venv/bin/pytest"
-    pytest = [str(venv)] if venv.exists() else [sys.executable, "-m", "pytest"]
-    report = OUT / "reports" / f"{name}.xml"
-    report.unlink(missing_ok=True)
-    command = [*pytest, "-q", "-rfEs", f"--junitxml={report}", f"--basetemp={scratch / name}", *options, *extra]
-    status = subprocess.run(command, cwd=ROOT, env=env, check=False).returncode
-    return tally + settle(count_junit(report), status)
+    env["ASAN_OPTIONS"] = f"{ASAN_OPTIONS}:{os.environ.get('ASAN_OPTIONS', '')}"
+    # The tests keep the cores busy. More compile workers would each load a compiler, and get smaller batches.
+    env["HEDDLE_JOBS"] = str(max(CORES // WORKERS, 1))
+    stems = sorted({source.stem for source in ROOT.glob("tests/unit/test_*.c")} - left_out)
+    beside_pytest = ThreadPoolExecutor(1)
+    try:
+        running = beside_pytest.map(lambda stem: run_unit(build / "tests" / stem, env), stems)
+        tally = run_pytest(name, options, env)
+        units = sum(running, Tally())
+    finally:
+        beside_pytest.shutdown(cancel_futures=True)  # at Ctrl-C
+    print(f"{len(stems)} cmocka programs, {units.total()} tests, {units['failed']} failures", flush=True)
+    return tally + units
 
 
 def main(arguments: list[str]) -> int:
@@ -106,7 +126,7 @@ def main(arguments: list[str]) -> int:
         for name in names:
             print(f"== {name} ==", flush=True)
             started = time.monotonic()
-            tally += run_pass(name, Path(scratch), arguments)
+            tally += run_pass(name, Path(scratch), arguments, set() if name == names[-1] else RUN_ONCE)
             print(f"== {name}: {time.monotonic() - started:.0f} s ==", flush=True)
     print(f"{tally['passed']} passed, {tally['failed']} failed, {tally['skipped']} skipped")
     return 1 if tally["failed"] else 0

@@ -81,7 +81,7 @@ def test_each_command_is_accepted_and_runs_if_it_needs_no_gpu(heddle, page):
         known = heddle(command[0], "--help").stdout
         assert [word for word in own if word.startswith("--") and f"  {word} " not in known] == []
         if command[0] not in NEED_TIMES and needs_only_shipped_files(command) and "hip" not in command:
-            few = ["--budget", "1"] if command[0] in ("build", "check") and "--budget" not in command else []
+            few = ["--budget", "1"] if command[0] in ("build", "check") else []  # the last one counts
             done = heddle(*command, *few, status=None)
             # An older hiprtc lacks some targets, and a disassembler is optional.
             assert done.returncode == 0 or "unknown target" in done.stderr or "asm" in command, done.stderr

@@ -98,7 +98,7 @@ def test_an_edit_outdates_a_run_that_shares_no_variant_with_the_next(heddle, spe
 def test_an_edit_keeps_a_winner_from_being_exported(heddle, name, contents):
     run(heddle, "plain.lua", "--set", "PART=a")
     pretend_timed(heddle)
-    heddle("export", "plain.lua")
+    heddle("export", "plain.lua", "--only=source")
     heddle.write(name, contents)
     assert f"{name} differs" in heddle("export", "plain.lua", status=2).stderr
 

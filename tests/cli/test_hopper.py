@@ -179,6 +179,7 @@ def test_an_export_builds_and_passes_its_check(heddle, hopper, spec):
     assert call(source.with_suffix("")).startswith("ok: ")
 
 
+@pytest.mark.slow
 def test_matmul_is_right_and_counts_its_operations(heddle, backend):
     variants = heddle.variants("run", "matmul", "--backend", backend, "--budget", 3)
     assert {(variant["status"], variant["checked_by"]) for variant in variants} == {("ok", "reference")}

@@ -81,8 +81,8 @@ def test_install_and_packages_from_a_fresh_clone(heddle, tmp_path):
     if fetched.exists():
         (source / "out/vendor").mkdir()
         (source / "out/vendor/cuda").symlink_to(fetched)
-    # Optimising would be most of this test's time.
-    quick = {**os.environ, "CFLAGS": "-O0 -g0"}
+    # Optimising and compressing would be most of this test's time.
+    quick = {**os.environ, "CFLAGS": "-O0 -g0 -pipe", "DPKG_DEB_COMPRESSOR_LEVEL": "0"}
     pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-build-isolation", "--no-compile"]
     call(*pip, f"--target={tmp_path}/site", source, env=quick)
     flags = [f"DESTDIR={tmp_path}/staged", "PREFIX=/opt/heddle"]
@@ -164,6 +164,7 @@ def test_bash_offers_values(tmp_path, words, offers):
     assert bash_offers(tmp_path, *words) == offers
 
 
+@pytest.mark.slow
 def test_zsh_completes_on_a_terminal(interface, tmp_path):
     need("zsh")
     typed = {"expo": "export", "run --no-sh": "run --no-share", "run --cache h": "run --cache hot"}

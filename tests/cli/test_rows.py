@@ -280,6 +280,7 @@ def test_a_body_may_mask_with_standard_constants(heddle):
         ("max", "(unsigned long long)(small % 3 + (int)i) << 61", 6 << 61),
     ],
 )
+@pytest.mark.slow
 def test_a_total_of_integers_loses_no_bits(heddle, combine, expression, answer):
     np.save(heddle.folder / "answer.npy", np.array([answer], "u8"))
     spec = heddle.write(
@@ -292,6 +293,7 @@ def test_a_total_of_integers_loses_no_bits(heddle, combine, expression, answer):
     assert statuses(heddle.variants("check", spec, "--backend", "emu")) == {"ok"}
 
 
+@pytest.mark.slow
 def test_the_example_of_the_manual_keeps_wide_accesses_on_odd_rows(heddle):
     spec = heddle.write("s.lua", re.search(r"```lua\n(.*?)```", (ROOT / "docs/rows.md").read_text(), re.DOTALL)[1])
     axes = sets(words=531, staging="local", between="keep", items=3, threads=32, block=32, load="default")

@@ -132,6 +132,7 @@ WITH_A_POINT = REORDERED + " y += u(0, 1) / {};"
 
 
 @pytest.mark.parametrize(("kind", "weight"), [("f32", 20000), ("f64", 1e12), ("bf16", 50), ("f16", 500)])
+@pytest.mark.slow
 def test_the_bound_allows_rounding_where_terms_cancel_but_no_other_point(heddle, backend, kind, weight):
     def status(body):
         # Only the variant's body is changed.

@@ -71,6 +71,7 @@ FEW = {
 
 
 @pytest.mark.parametrize("fault", SABOTAGE)
+@pytest.mark.slow
 def test_a_sabotaged_copy_is_wrong(heddle, backend, fault):
     spec, file, right, wrong, more = SABOTAGE[fault]
     text = (TEMPLATES / file).read_text()

@@ -154,6 +154,7 @@ def test_sum_that_drops_a_block_is_wrong(heddle, backend, fill):
         ("f64", "uniform(0, 1e9)", "value = x * x;"),
     ],
 )
+@pytest.mark.slow
 def test_inexact_sum_is_right_in_any_order(heddle, backend, kind, fill, body):
     sizes = "n=2,30011" if backend == "emu" else "n=2,30011,2^25+1"
     shapes = sets(sizes, "block=32", "waves=0,1")

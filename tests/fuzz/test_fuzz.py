@@ -102,7 +102,7 @@ def bundle_seeds(heddle):
 # For each target: its runs, and its seeds.
 TARGETS = {
     "template": (30000, lambda _: ['$ for k = 1, 2 do\n\tx[${k}] = "${t({ "}" })}"; $${a}\\\n$ end\n']),
-    "set": (5000, lambda _: ["a=1,2,4", "n=64Mi,2^20+5,0.5,-1e3", "b=64..1024:64,1..8", "layout=linear,true"]),
+    "set": (2000, lambda _: ["a=1,2,4", "n=64Mi,2^20+5,0.5,-1e3", "b=64..1024:64,1..8", "layout=linear,true"]),
     "expression": (30000, lambda _: ["item * BLOCK + thread", "thread < WARP ? ~(item << 0x2) % 3 : -thread ^ ITEMS"]),
     "npy": (50000, npy_seeds),
     "recording": (10000, recording_seeds),

@@ -49,6 +49,7 @@ def test_a_refusal_names_what_every_plan_lacks(bundle):
             made.pick("sm_90", [n, 3])
 
 
+@pytest.mark.slow
 def test_picking_agrees_with_a_plain_model(bundle):
     draw, compare = random.Random(1), {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "~=": ne}
 

@@ -33,15 +33,19 @@ static int remove_folder(void **state)
     return nftw(folder, remove_one, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-static CompilePool *open_pool(const char *target)
+static CompilePool *open_pool_in(const char *cache, const char *target)
 {
     Error error = {0};
-    const CompileOptions options = {
-        .backend = backend_for_target(target, &error), .cache = folder, .jobs = 1};
+    const CompileOptions options = {.backend = backend_for_target(target, &error), .cache = cache, .jobs = 1};
     CompilePool *pool = compile_pool_new(&options, &error);
     if (!pool || !compile_pool_target(pool, target, &error))
         fail_msg("%s", error.message);
     return pool;
+}
+
+static inline CompilePool *open_pool(const char *target)
+{
+    return open_pool_in(folder, target);
 }
 
 // Takes the units.

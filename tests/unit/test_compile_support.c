@@ -97,7 +97,8 @@ static void support_kernels_build(void **state)
     assert_true(count > specs.gl_pathc);
 
     const Compiled **results = memory_new(count, sizeof(Compiled *));
-    CompilePool *pool = open_pool(*state);
+    const char *shared = getenv("HEDDLE_CACHE"); // the vendors' verdicts need not be sought twice
+    CompilePool *pool = open_pool_in(shared && *shared ? shared : folder, *state);
     compile_all(pool, units.items, count, results);
     for (size_t k = 0; k < count; k++)
         if (!results[k]->ok)
