@@ -58,8 +58,12 @@ end
 -- Nil if the template would change none.
 local function adapted_axes(spec, own, case)
   if not spec.template.adapt then return nil end
-  local v = variants.copy(spec, spec.defaults, with(own.axes, case))
-  local function ask() return spec.template.adapt(v, jobs.new(variants.full_spec(spec), v)) or false end
+  local function variant_at(sizes) return variants.copy(spec, spec.defaults, with(own.axes, sizes)) end
+  local function ask()
+    local v, full = variant_at(case), variants.full_spec(spec)
+    local tuned = jobs.new(full, variant_at(own.case))
+    return spec.template.adapt(v, jobs.new(full, v), tuned) or false
+  end
   local asked, changes = pcall(ask) -- the spec may refuse these sizes
   if not (asked and changes) then return nil end
   return with(own.axes, changes)
@@ -67,9 +71,19 @@ end
 
 local function is_near(case, other, names)
   for name in next, names do
-    if other[name] >= 2 * case[name] or case[name] >= 2 * other[name] then return false end
+    local a, b = case[name], other[name]
+    if a ~= b and (a >= 2 * b or b >= 2 * a) then return false end
   end
   return true
+end
+
+-- As the launcher ranks the tuned cases for a call.
+local function distance(case, other, names)
+  local sum = 0
+  for _, name in ipairs(check.sorted_keys(names)) do
+    sum = sum + math.log(math.max(case[name], 0.5) / math.max(other[name], 0.5), 2) ^ 2
+  end
+  return sum
 end
 
 -- So many eighths of a size, aligned as that is.
@@ -79,26 +93,35 @@ local function part_of(size, eighths)
   return size - (size + 1) * (8 - eighths) // 8 // grain * grain
 end
 
--- The smallest is added first, since each also serves the sizes below it. They end where a smaller winner takes over.
+-- Whether a call at these sizes goes to a winner nearby, before it would reach `own` and its companions.
+local function is_taken_over(all, own, case)
+  local own_distance = distance(case, own.case, own.least)
+  return is_served(all, own, case, function(other)
+    return not other.kind and is_near(case, other.case, own.least)
+      and distance(case, other.case, own.least) < own_distance
+  end)
+end
+
+-- The smallest is added first, since each also serves the sizes below it. Upwards, each ends before the next part.
 local function add_smaller(spec, all, own, name, add)
   local size, found = own.case[name], {}
   if size < LEAST_SHRUNK then return end
-  local earlier = trace.text(adapted_axes(spec, own, own.case) or own.axes)
+  local earlier, most = trace.text(own.axes), size - size // 8
   for _, eighths in ipairs(SMALLER_EIGHTHS) do
     local case = with(own.case, { [name] = part_of(size, eighths) })
     local axes = adapted_axes(spec, own, case)
-    local function takes_over(other)
-      return not other.kind and other.case[name] < size and is_near(case, other.case, own.least)
-    end
     if axes and trace.text(axes) ~= earlier then
-      if is_served(all, own, case, takes_over) then break end
-      found[#found + 1], earlier = find(spec, "smaller", own.least, axes, case), trace.text(axes)
+      if is_taken_over(all, own, case) then break end
+      local covered = find(spec, "smaller", own.least, axes, case)
+      if covered then
+        conditions.require(covered.limits, coverage.size(covered, name), -math.huge, most)
+        table.insert(found, 1, covered)
+        earlier = trace.text(axes)
+      end
     end
+    most = case[name] - 1
   end
-  for number = #found, 1, -1 do
-    conditions.require(found[number].limits, coverage.size(found[number], name), -math.huge, size - size // 8)
-    add(found[number])
-  end
+  for _, covered in ipairs(found) do add(covered) end
 end
 
 local function add_one(spec, own, name, add)

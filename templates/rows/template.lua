@@ -133,6 +133,12 @@ local function steps_of(v, job, body, g)
   return gathers and add_steps(steps, describe(gathering_axes(v), body, g), { last }, job, parts) or steps
 end
 
+local function aligned_geometry(v, job)
+  local g = geometry.read(job, stages.read(job))
+  geometry.align(g, v.width)
+  return g
+end
+
 return {
   about = "Applies stages to each element, with totals over its row between them",
   parameters = {
@@ -158,11 +164,7 @@ return {
     return suggest(body, geometry.read(job, body))
   end,
   general = {},
-  adapt = function(v, job)
-    local g = geometry.read(job, stages.read(job))
-    geometry.align(g, v.width)
-    return adapt(v, g)
-  end,
+  adapt = function(v, job, tuned) return adapt(v, aligned_geometry(v, job), aligned_geometry(v, tuned)) end,
   plan = function(v, job)
     local body = stages.read(job)
     local g = geometry.read(job, body)

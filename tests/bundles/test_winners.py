@@ -81,7 +81,48 @@ def test_companions_for_shorter_rows_end_where_a_winner_takes_over(target, clock
     clocked("run", spec, "--samples=3", *(f"--set={each}" for each in ["rows=99", "columns=8,32", *axes]))
     variants, _ = variants_in(clocked, spec, "--arch=emu")
     held = {int(re.search(r"items=(\d+)", each["label"])[1]) for each in variants if "keep" in each["label"]}
-    assert held == {0, 2, 3, 16}  # the winners' own, a half, three quarters and four times; a quarter was tuned
+    assert held == {0, 2, 3}  # the winners' own, a half and three quarters; a quarter was tuned
+
+
+# Any block serves any size, and `adapt` knows only of its own job.
+ADAPTING = """return { parameters = { parameter("block", 32, { least = 1 }) }, general = {},
+  adapt = function(v, job) return %s end,
+  plan = function(v, job)
+    local args = { job.args[1], scalar("n", "u64", v.n) }
+    return { steps = { launch(render("ones.cu.in", {}), "ones", { grid = 2, block = v.block, args = args }) } }
+  end }"""
+ONES = """extern "C" __global__ void ones(float *y, unsigned long long n)
+{
+    for (unsigned long long i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += 2 * blockDim.x)
+        y[i] = 1;
+}
+"""
+
+
+def write_adapting(heddle, changes, sizes):
+    heddle.write("own/template.lua", ADAPTING % changes)
+    heddle.write("own/ones.cu.in", ONES)
+    return heddle.write(
+        "ones.lua",
+        f"""return {{ template = "own", cases = {{ axis("n", {{ {sizes} }}) }}, axes = {{ axis("block", {{ 64 }}) }},
+          args = function(v) return {{ output("y", "f32") }} end, expect = {{ y = function() return 1 end }} }}""",
+    )
+
+
+@pytest.mark.parametrize("backend", ["emu"], indirect=True)
+@pytest.mark.parametrize(
+    ("changes", "sizes", "blocks"),
+    [
+        ("{ block = v.block // 2 }", "64", {64: 64, 48: 32, 16: 32}),
+        ("v.n < 64 and { block = v.n } or nil", "64", {64: 64, 48: 48, 32: 32, 24: 24, 16: 16}),
+        ("v.n > 40 and { block = 48 } or nil", "26, 64", {64: 64, 48: 48, 26: 64}),  # 26 serves 48, but is further off
+    ],
+)
+def test_each_size_gets_what_your_own_template_adapts_to_it(target, clocked, changes, sizes, blocks):
+    spec = write_adapting(clocked, changes, sizes)
+    clocked("run", spec, "--samples=3")
+    kernel = package.load(clocked.folder / variants_in(clocked, spec, "--arch=emu")[1]["bundle"])
+    assert {n: target.call(kernel, junk(n)).label for n in blocks} == {n: f"block={b}" for n, b in blocks.items()}
 
 
 @pytest.mark.parametrize("backend", ["emu"], indirect=True)
