@@ -3,7 +3,7 @@
 --   smaller   its axes as the template adapts them to parts of a size, down to a quarter, or as they are at a size of
 --             1, where that takes a simpler source; tried before it
 --   ragged    its axes at odd sizes, where those take another source; tried after it
---   larger    its axes as adapted to sizes past every winner; a general variant
+--   larger    its axes as adapted to sizes past every winner, aligned and odd; general variants
 --   single    the template's `general` axes, which take single elements; the last resort
 --
 -- Each is a coverage with that `kind`. `all` is the list of those that the bundle has so far.
@@ -86,7 +86,7 @@ local function distance(case, other, names)
   return sum
 end
 
--- So many eighths of a size, aligned as that is.
+-- About so many eighths of a size. What is taken off is whole runs, so that the alignment stays.
 local function part_of(size, eighths)
   local grain = 1
   while grain < WIDEST_RUN and 16 * grain <= size + 1 do grain = 2 * grain end
@@ -148,7 +148,11 @@ local function add_larger(spec, all, own, odd, name, add)
   if is_served(all, own, with(odd, { [name] = odd[name] * 3 // 2 | 1 }), is_fast) then return end
   local case = with(odd, { [name] = GROWTH * odd[name] + 1 })
   local axes = adapted_axes(spec, own, case)
-  add(axes and find(spec, "larger", own.least, axes, case))
+  local ragged, aligned = axes and find(spec, "larger", own.least, axes, case), check.copy(case)
+  -- The source for an odd case serves aligned sizes only below that case.
+  for _, extent in ipairs(extents_of(spec, own)) do aligned[extent] = case[extent] + -case[extent] % WIDEST_RUN end
+  if ragged and not coverage.serving(ragged, aligned) then add(find(spec, "larger", own.least, axes, aligned)) end
+  add(ragged)
 end
 
 -- Calls `add` with each companion of the winner whose coverage is `own`, but for the `single` ones; or with nil.

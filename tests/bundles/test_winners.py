@@ -64,7 +64,8 @@ def test_a_held_row_has_companions_for_shorter_odd_and_longer_rows(target):
     picks = {}
     shapes = {1024: "4 threads=32", 800: "4 threads=32", 768: "3 threads=32", 1021: "4 threads=32"}
     shapes |= {392: "2 threads=32", 384: "3 threads=16", 64: "2 threads=16"}
-    for columns, axes in {**{columns: f"items={shape}" for columns, shape in shapes.items()}, 5001: "=global"}.items():
+    held = {columns: f"items={shape}" for columns, shape in shapes.items()}
+    for columns, axes in {**held, 5001: "=global", 8192: "=global"}.items():
         x = numbers((3, columns), "f2")
         y, sums = junk(x.shape, "f2"), junk((3, 1))
         picks[columns] = target.call(kernel, y, sums, x)
