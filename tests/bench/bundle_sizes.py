@@ -32,7 +32,7 @@ TUNED = {
 }
 HEAD_START_CYCLES = 40_000_000  # the GPU idles while the host queues all the samples, so that no time is the host's
 OTHER_SIZES, WANTED_WITHIN, MARGIN = 30, 27, 1.1
-COPIES, SAMPLES_A_ROUND, ROUNDS, EVICTION_BYTES = 4, 8, 4, 256 << 20
+COPIES, SAMPLES_A_ROUND, ROUNDS, EVICTION_BYTES = 12, 3, 4, 256 << 20
 
 # One sweep tunes all the other sizes, as the values of one case.
 EACH_SIZE = """local spec, sizes = import("%s"), { %s }
@@ -61,16 +61,16 @@ def problem(name: str, tokens: int, hidden: int) -> tuple[list[Any], list[Any]]:
 def times_us(sides: Sequence[Sequence[Callable[[], None]]], evicted: Any) -> list[float]:
     """The mean of the middle of each side's samples. A side is several loaded copies of one bundle.
 
-    In a fixed order, a side's short kernels can all come out 0.5 us longer. So the order is drawn anew for each round.
+    One copy of a short kernel, timed in a fixed order, can come out 0.5 us longer than the next. So each round has a
+    new order.
     """
     turns = [(number, call) for number, side in enumerate(sides) for call in side] * SAMPLES_A_ROUND
     pairs = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in turns]
     samples: list[list[float]] = [[] for _ in sides]
-    draw = random.Random(0)
     for _, call in turns:
         call()
     for _ in range(ROUNDS):
-        draw.shuffle(turns)
+        random.shuffle(turns)
         torch.cuda._sleep(HEAD_START_CYCLES)
         for (_, call), (start, end) in zip(turns, pairs):
             evicted.sum()
@@ -83,13 +83,18 @@ def times_us(sides: Sequence[Sequence[Callable[[], None]]], evicted: Any) -> lis
     return [statistics.mean(sorted(own)[len(own) // 10 : -len(own) // 10]) for own in samples]
 
 
+def copies_of(exported: Any, count: int) -> list[Any]:
+    """Each has its own code on the GPU, where `heddle.load` would give the same object again."""
+    return [heddle.Kernel(Path(exported).read_bytes()) for _ in range(count)]
+
+
 def tune_twelve(name: str, out: Path) -> list[Any]:
     started = time.monotonic()
     heddle.run(SPECS[name], set=TUNED[name], out=out)
     tuned = time.monotonic()
     exported = heddle.export(SPECS[name], only="bundle", out=out)
     print(f"  tuning took {tuned - started:.1f} s, and the export {time.monotonic() - tuned:.1f} s", flush=True)
-    return [heddle.load(exported) for _ in range(2 * COPIES)]
+    return copies_of(exported, 2 * COPIES)
 
 
 def tune_each(name: str, sizes: Sequence[tuple[int, int]], out: Path) -> list[Any]:
@@ -101,7 +106,7 @@ def tune_each(name: str, sizes: Sequence[tuple[int, int]], out: Path) -> list[An
     heddle.run(spec, out=out)
     exported = heddle.export(spec, only="bundle", out=out)
     print(f"  tuning each of the other sizes took {time.monotonic() - started:.1f} s", flush=True)
-    return [heddle.load(exported) for _ in range(COPIES)]
+    return copies_of(exported, COPIES)
 
 
 def compare(sheet: Sheet, name: str, bundled: list[Any], sizes: Sequence[tuple[int, int]], out: Path) -> None:
@@ -147,7 +152,7 @@ def compare_draws(sheet: Sheet, name: str, seeds: Sequence[int], out: Path) -> N
 def main() -> int:
     arguments = parser(__doc__, list(SPECS))
     arguments.add_argument("--seed", type=int, nargs="+", default=[8], help="one for each draw of other sizes")
-    arguments.add_argument("--out", type=Path, help="keep the results and the bundles in this folder")
+    arguments.add_argument("--out", type=Path, help="keep the results and the bundles in this new folder")
     options, sheet = arguments.parse_args(), Sheet()
     print(torch.cuda.get_device_name(), flush=True)
     with tempfile.TemporaryDirectory() as folder:
