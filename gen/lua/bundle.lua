@@ -150,6 +150,11 @@ function bundle.place(spec, placed)
   if covered.failed_own_case or covered.rounds and not covered.proven and not covered.passed[1] then
     return { why = covered.narrowed }
   end
+  -- A general variant that is pinned to a size of its own would only mislead an error.
+  if covered.general and covered.narrowed and not covered.free[1]
+    and trace.text(covered.case) ~= trace.text(covered.stands_for) then
+    return covered.rounds and { why = covered.narrowed } or { needless = true }
+  end
   covered.placed = placed
   if covered.narrowed then notes[1] = ("serves %s, since %s"):format(describe.limits(covered), covered.narrowed) end
   for _, name in ipairs(covered.kind and {} or check.sorted_keys(covered.fixed)) do

@@ -91,6 +91,8 @@ def test_a_scalar_that_no_formula_follows_leaves_the_tuned_size_and_a_note(targe
     y, x = junk(4096, "i8"), numbers(4096, "i8")
     target.call(kernel, y, x)
     np.testing.assert_array_equal(y, x + value)
+    with pytest.raises((package.NotServedError, package.ArgumentError), match=r"needs n == 4096|must have \(4096\)"):
+        target.call(kernel, junk(100, "i8"), numbers(100, "i8"))
 
 
 def test_a_loop_that_would_take_too_long_at_a_far_size_does_not_end_the_export(target):
