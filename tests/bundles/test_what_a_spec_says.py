@@ -80,8 +80,9 @@ def total_up_to(last):
         ('"i64", v.n * 0x1E3779B97F4A7C15', 4096 * 0x1E3779B97F4A7C15 % 2**64, "an integer in it overflows"),
         ('"f64", 10 * math.cos(2 * math.pi / v.n)', 9, "only n=4096"),
         (f'"i64", {total_up_to("v.n")}', 4096 * 4097 // 2, "only n=4096"),
+        ('"i64", v.n < 100 and getmetatable(v.n) and 1 or 2', 2, "cannot be traced"),
     ],
-    ids=["wraps", "cosine", "loop"],
+    ids=["wraps", "cosine", "loop", "small sizes"],
 )
 def test_a_scalar_that_no_formula_follows_leaves_the_tuned_size_and_a_note(target, scalar, value, note):
     kernel, notes = target.first(
@@ -92,7 +93,7 @@ def test_a_scalar_that_no_formula_follows_leaves_the_tuned_size_and_a_note(targe
     target.call(kernel, y, x)
     np.testing.assert_array_equal(y, x + value)
     with pytest.raises((package.NotServedError, package.ArgumentError), match=r"needs n == 4096|must have \(4096\)"):
-        target.call(kernel, junk(100, "i8"), numbers(100, "i8"))
+        target.call(kernel, junk(37, "i8"), numbers(37, "i8"))
 
 
 def test_a_loop_that_would_take_too_long_at_a_far_size_does_not_end_the_export(target):
