@@ -253,3 +253,15 @@ def test_two_losers_that_tie_are_not_ordered_and_a_narrow_roofline_has_a_scale(h
     steps = 'seen.verdict = texts("#pair p")[0]; seen.ticks = texts("#roofline text[text-anchor=end]");'
     seen = browse(heddle, steps, "in.json", "--id", variants[1]["id"], "--id", variants[2]["id"])
     assert seen == {"verdict": "Their times cannot be told apart.", "ticks": ["2,000", "3,000", "4,000"]}
+
+
+def test_a_chart_has_room_for_a_measure_below_zero(heddle):
+    variants = [made.variant({}, 100, {"n": n}, metrics={"gain": gain}) for n, gain in [(1, -8), (2, 0), (3, 4)]]
+    run = made.run(variants) | {"measures": [{"metric": "gain", "name": "gain", "unit": "dB", "better": "higher"}]}
+    heddle.write("in.json", made.document(run))
+    steps = """seen.heights = all("#charts circle").map((dot) => Number(dot.getAttribute("cy")));
+        seen.bottom = all("#charts svg")[0].viewBox.baseVal.height;"""
+    seen = browse(heddle, steps, "in.json")
+    low, zero, high = seen["heights"]
+    assert 0 < high < zero < low < seen["bottom"]
+    assert low - zero == pytest.approx(2 * (zero - high))

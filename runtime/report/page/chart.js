@@ -43,10 +43,10 @@ function horizontalScale(values) {
   return { place, ticks };
 }
 
-function chartFrame(horizontal, y, top, names) {
-  const [left, right, base] = [CHART.left, CHART.width - CHART.right, y(0)];
+function chartFrame(horizontal, y, [floor, top], names) {
+  const [left, right, base] = [CHART.left, CHART.width - CHART.right, y(floor)];
   return [
-    ...roundTicks(0, top).map((tick) => [
+    ...roundTicks(floor, top).map((tick) => [
       shape("line", { class: "grid", x1: left, x2: right, y1: y(tick), y2: y(tick) }),
       shape("text", { x: left - 8, y: y(tick) + 4, "text-anchor": "end" }, tick >= 1000 ? count(tick) : String(tick)),
     ]),
@@ -118,8 +118,10 @@ function lineChart(view, across, every, measure, marks) {
   const series = all.slice(0, MOST_SERIES).map((_, k) => all[Math.round(k * step)]);
   const plotted = series.flatMap((each) => each.variants);
   const horizontal = horizontalScale([...new Set(plotted.map(across.of))].sort(order));
-  const top = most([...plotted.map(measure.of), ...marks.map((mark) => mark.y ?? 0)]) * 1.08 || 1;
-  const y = (value) => CHART.height - CHART.bottom - ((CHART.height - CHART.top - CHART.bottom) * value) / top;
+  const heights = [0, ...plotted.map(measure.of), ...marks.map((mark) => mark.y ?? 0)];
+  const floor = least(heights) * 1.08;
+  const top = most(heights) * 1.08 || (floor ? 0 : 1);
+  const y = (value) => CHART.top + ((CHART.height - CHART.top - CHART.bottom) * (top - value)) / (top - floor);
   const position = (variant) => [horizontal.place(across.of(variant)), y(measure.of(variant))];
   const stroke = (k) => `border-top: 3px ${k < COLORS ? "solid" : "dotted"} ${colorOf(k)}`;
   const key = (each, k) => element("span", {}, element("i", { style: stroke(k) }), each.name);
@@ -131,7 +133,7 @@ function lineChart(view, across, every, measure, marks) {
         role: "img",
         "aria-label": `${measure.name} against ${across.name}`,
       },
-      chartFrame(horizontal, y, top, [across.name, measure.heading]),
+      chartFrame(horizontal, y, [floor, top], [across.name, measure.heading]),
       series.map((each, k) => chartSeries(view, each, k, position, measure)),
       marks.map((mark) => chartMark(mark, horizontal.place, y)),
     ),
