@@ -1,10 +1,12 @@
-// Decides which units share a program and when it goes out, and what follows when a program fails.
+// Hands programs to the workers of a compiler that suits the targets, and decides what follows when one
+// fails.
 #include "runtime/compile/pool.h"
 
 #include "gen/base/file.h"
 #include "gen/base/memory.h"
 #include "gen/base/version.h"
 #include "runtime/backend/toolchain.h"
+#include "runtime/compile/batches.h"
 #include "runtime/compile/head.h"
 #include "runtime/compile/program.h"
 #include "runtime/compile/unit_table.h"
@@ -14,8 +16,6 @@
 #include <string.h>
 
 enum {
-    USUAL_BATCH = 16,
-    MAX_BATCH = 64,
     KILL_RETRIES = 3,
     DEFAULT_TIMEOUT_S = 300,
     WAIT_MS = 100,
@@ -24,24 +24,11 @@ enum {
 // Part of every key. Raise the number when the way a program is put together or measured changes.
 static const char CACHE_FORMAT[] = HEDDLE_VERSION "/4";
 
-// Compilations with one target and family: all that wait for company, or those of one program.
-typedef struct Batch {
-    STAILQ_HEAD(, Compilation) members;
-    size_t count;
-    const char *target;
-    Hash family;
-    bool flushed;
-    unsigned kills;
-    STAILQ_ENTRY(Batch) link;
-} Batch;
-typedef STAILQ_HEAD(Batches, Batch) Batches;
-
 struct CompilePool {
     CompileOptions options;
     Workers *workers;
     UnitTable table;
-    Batches waiting, programs;
-    Batch *open; // the last of `waiting`, while it may still grow
+    BatchQueue queue;
     const char *target;
     CompilerNeeds needs; // its targets are all that `target` has been, and batches point to them
     const CompilerInfo *for_host_code; // NULL until a unit needs it
@@ -54,34 +41,6 @@ struct CompilePool {
     CompileReply answer;
 };
 
-static Batch *batch_new(const char *target)
-{
-    Batch *batch = memory_new(1, sizeof *batch);
-    STAILQ_INIT(&batch->members);
-    batch->target = target;
-    return batch;
-}
-
-static Batch *batch_cut(Batch *from, size_t count)
-{
-    Batch *front = batch_new(from->target);
-    for (; front->count < count; front->count++, from->count--) {
-        Compilation *member = STAILQ_FIRST(&from->members);
-        STAILQ_REMOVE_HEAD(&from->members, link);
-        STAILQ_INSERT_TAIL(&front->members, member, link);
-    }
-    return front;
-}
-
-static Hash batch_key(const Batch *batch)
-{
-    Hash key = hash_string("program");
-    for (const Compilation *member = STAILQ_FIRST(&batch->members); member;
-         member = STAILQ_NEXT(member, link))
-        hash_add_string(&key, member->key.hex);
-    return key;
-}
-
 CompilePool *compile_pool_new(const CompileOptions *options, Error *error)
 {
     CompilePool *pool = memory_new(1, sizeof *pool);
@@ -89,8 +48,7 @@ CompilePool *compile_pool_new(const CompileOptions *options, Error *error)
     pool->options.cache = string_copy(options->cache);
     pool->options.timeout_s = options->timeout_s > 0 ? options->timeout_s : DEFAULT_TIMEOUT_S;
     unit_table_open(&pool->table, pool->options.cache);
-    STAILQ_INIT(&pool->waiting);
-    STAILQ_INIT(&pool->programs);
+    batch_queue_open(&pool->queue, options->reproducible);
     pool->target = "";
     pool->workers = workers_new(&pool->options, &pool->needs, error);
     if (pool->workers)
@@ -99,25 +57,10 @@ CompilePool *compile_pool_new(const CompileOptions *options, Error *error)
     return NULL;
 }
 
-static void cancel(Batch *batch)
-{
-    for (Compilation *member = STAILQ_FIRST(&batch->members), *next; member; member = next) {
-        next = STAILQ_NEXT(member, link);
-        compilation_cancel(member);
-    }
-    free(batch);
-}
-
 void compile_pool_abandon(CompilePool *pool)
 {
     unit_table_forget_submissions(&pool->table);
-    STAILQ_CONCAT(&pool->programs, &pool->waiting);
-    for (Batch *batch = STAILQ_FIRST(&pool->programs), *next; batch; batch = next) {
-        next = STAILQ_NEXT(batch, link);
-        cancel(batch);
-    }
-    STAILQ_INIT(&pool->programs);
-    pool->open = NULL;
+    batch_queue_cancel(&pool->queue);
 }
 
 void compile_pool_free(CompilePool *pool)
@@ -135,38 +78,17 @@ void compile_pool_free(CompilePool *pool)
     free(pool);
 }
 
-// The parts go ahead of all else, so that a mistake in every unit is found early.
-static void split(CompilePool *pool, Batch *batch, size_t part_size)
-{
-    Batches parts = STAILQ_HEAD_INITIALIZER(parts);
-    while (batch->count) {
-        Batch *part = batch_cut(batch, MIN(part_size, batch->count));
-        STAILQ_INSERT_TAIL(&parts, part, link);
-    }
-    free(batch);
-    STAILQ_CONCAT(&parts, &pool->programs);
-    STAILQ_CONCAT(&pool->programs, &parts);
-}
-
-static bool is_wanted(const Batch *batch)
-{
-    for (const Compilation *member = STAILQ_FIRST(&batch->members); member;
-         member = STAILQ_NEXT(member, link))
-        if (!STAILQ_EMPTY(&member->submissions))
-            return true;
-    return false;
-}
-
 static void settle(CompilePool *pool, Batch *batch, CacheEntry *entry, bool cached)
 {
     if (batch->count == 1 || cache_entry_is_divisible(entry)) {
         unit_table_finish(&pool->table, STAILQ_FIRST(&batch->members), entry, cached);
         free(batch);
-    } else if (!is_wanted(batch)) {
-        cancel(batch);
+    } else if (!batch_is_wanted(batch)) {
+        batch_cancel(batch);
     } else {
         // Halving would wait out a time-out again at every step, and where one unit has variables, most do.
-        split(pool, batch, entry->cause == CAUSE_TIMEOUT || entry->binary ? 1 : (batch->count + 1) / 2);
+        batch_queue_split(&pool->queue, batch,
+                          entry->cause == CAUSE_TIMEOUT || entry->binary ? 1 : (batch->count + 1) / 2);
     }
 }
 
@@ -181,10 +103,10 @@ static bool handle_end(void *context, TaskEnd *end, Error *error)
         free(batch);
     } else if (end->reply.error.kind) {
         *error = end->reply.error;
-        cancel(batch);
+        batch_cancel(batch);
         return false;
     } else if (end->status == TASK_KILLED && batch->kills++ < KILL_RETRIES) {
-        STAILQ_INSERT_HEAD(&pool->programs, batch, link);
+        batch_queue_retry(&pool->queue, batch);
     } else {
         settle(pool, batch, &end->reply.entry, false);
     }
@@ -219,7 +141,7 @@ static void fill_program(CompilePool *pool, CompileRequest *request, const Unit 
 
 static void send_program(CompilePool *pool, Batch *batch)
 {
-    const Unit *units[MAX_BATCH];
+    const Unit *units[BATCH_MAX_UNITS];
     CompileRequest request = {.kind = REQUEST_BINARY,
                               .parts = memory_new(batch->count, sizeof(ProgramPart)),
                               .place = program_place(&STAILQ_FIRST(&batch->members)->unit)};
@@ -238,36 +160,10 @@ static void send_program(CompilePool *pool, Batch *batch)
     compile_request_free(&request);
 }
 
-// How many of the first waiting units make the next program; 0 while they should wait for more.
-static size_t next_batch_size(const CompilePool *pool, const Batch *batch)
-{
-    const unsigned preferred = workers_compiler(pool->workers)->batch_units;
-    const size_t full = preferred > 0 ? (size_t)MIN(preferred, MAX_BATCH) : USUAL_BATCH;
-    if (batch == pool->open && !batch->flushed)
-        return batch->count >= full ? full : 0;
-    const size_t free_workers = workers_idle(pool->workers) + workers_starting(pool->workers);
-    const size_t shares = pool->options.reproducible ? 1 : MAX(free_workers, 1);
-    return MIN(full, (batch->count + shares - 1) / shares);
-}
-
 static Batch *next_program(CompilePool *pool)
 {
-    Batch *batch = STAILQ_FIRST(&pool->programs);
-    if (batch) {
-        STAILQ_REMOVE_HEAD(&pool->programs, link);
-        return batch;
-    }
-    batch = STAILQ_FIRST(&pool->waiting);
-    const size_t size = batch ? next_batch_size(pool, batch) : 0;
-    if (!size)
-        return NULL;
-    Batch *program = batch_cut(batch, size);
-    if (!batch->count) {
-        STAILQ_REMOVE_HEAD(&pool->waiting, link);
-        pool->open = pool->open == batch ? NULL : pool->open;
-        free(batch);
-    }
-    return program;
+    return batch_queue_next(&pool->queue, workers_compiler(pool->workers)->batch_units,
+                            workers_idle(pool->workers) + workers_starting(pool->workers));
 }
 
 static void dispatch(CompilePool *pool)
@@ -353,7 +249,7 @@ bool compile_pool_require_listed(const CompilePool *pool, const char *target, Er
 static void cancel_task(void *batch)
 {
     if (batch)
-        cancel(batch);
+        batch_cancel(batch);
 }
 
 // The workers start before the device is known, with the release that the user would prefer.
@@ -456,21 +352,6 @@ Hash compile_pool_key(CompilePool *pool, const Unit *unit)
     return key;
 }
 
-static Batch *batch_for(CompilePool *pool, const Unit *unit)
-{
-    const bool alone = program_needs_own(unit);
-    const Hash family = program_family(unit);
-    Batch *batch = pool->open;
-    if (!alone && batch && batch->target == pool->target && string_equal(batch->family.hex, family.hex))
-        return batch;
-    batch = batch_new(pool->target);
-    batch->family = family;
-    Batches *queue = alone ? &pool->programs : &pool->waiting;
-    STAILQ_INSERT_TAIL(queue, batch, link);
-    pool->open = alone ? pool->open : batch;
-    return batch;
-}
-
 void compile_pool_submit(CompilePool *pool, const Unit *unit, void *tag)
 {
     Compilation *member = unit_table_submit(&pool->table, compile_pool_key(pool, unit), tag);
@@ -486,20 +367,13 @@ void compile_pool_submit(CompilePool *pool, const Unit *unit, void *tag)
         return;
     }
     member->unit = unit_copy(unit);
-    Batch *batch = batch_for(pool, unit);
-    STAILQ_INSERT_TAIL(&batch->members, member, link);
-    batch->count++;
-    if (batch != pool->open)
+    if (batch_queue_add(&pool->queue, member, pool->target))
         dispatch(pool);
 }
 
-// Outside a reproducible pool, later units may still join what the busy workers have left waiting.
 void compile_pool_flush(CompilePool *pool)
 {
-    if (pool->options.reproducible)
-        pool->open = NULL;
-    else if (pool->open)
-        pool->open->flushed = true;
+    batch_queue_flush(&pool->queue);
     dispatch(pool);
 }
 
