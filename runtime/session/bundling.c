@@ -4,8 +4,6 @@
 #include "runtime/session/machine_code.h"
 #include "runtime/session/size_checks.h"
 
-enum { OWN_POOL_JOBS = 2 };
-
 // A variant on its way into the bundle.
 typedef struct {
     json_t *traced;       // as gen/lua/bundle.lua gives it
@@ -30,6 +28,11 @@ typedef struct {
     Entry *entries;
     size_t entry_count;
 } Bundler;
+
+static bool is_checked_on_target(const Bundler *bundler)
+{
+    return string_equal(bundler->checker.arch, bundler->arch);
+}
 
 static void leave_out(Bundler *bundler, const char *id, const char *why)
 {
@@ -156,7 +159,7 @@ static void describe_compiled(Bundler *bundler, Entry *entry)
 {
     const char *id = entry->candidate->variant.id;
     const SizeChecker *checker = &bundler->checker;
-    const bool stood_in = checker->session->backend->emulated && !string_equal(checker->arch, bundler->arch);
+    const bool stood_in = checker->session->backend->emulated && !is_checked_on_target(bundler);
     json_t *placed = json_pack("{sO ss ss sb}", "number", json_object_get(entry->traced, "number"), "id", id,
                                "checked_on", checker->device_name, "stood_in", stood_in);
     const char *failure = entry->candidate->variant.plan ? describe_code(entry->candidate, placed)
@@ -187,8 +190,7 @@ static bool submit(Bundler *bundler, Entry *entry, Spec *restricted, Candidates 
     if (!plan)
         return true;
     const size_t unit_count = plan->unit_count;
-    const bool checked_there = string_equal(bundler->checker.arch, bundler->arch);
-    while (!checked_there && plan->unit_count && !plan->units[plan->unit_count - 1].own)
+    while (!is_checked_on_target(bundler) && plan->unit_count && !plan->units[plan->unit_count - 1].own)
         plan->unit_count--;
     candidate_submit(all, entry->candidate);
     plan->unit_count = unit_count;
@@ -257,12 +259,10 @@ static bool add_architecture(Bundler *bundler, const Winners *winners, const Win
     ok = ok && session_ready(session, error);
     for (const Winner *winner = first; ok && winner < winners->items + winners->count; winner++)
         ok = !string_equal(winner->choice.arch, bundler->arch) || trace_companions(bundler, winner, error);
-    Environment modest = *session->environment;
-    modest.jobs = modest.jobs ? MIN(modest.jobs, OWN_POOL_JOBS) : OWN_POOL_JOBS;
     const bool shares_pool = session->backend == first->backend;
     bundler->pool = !ok           ? NULL
                     : shares_pool ? session->pool
-                                  : environment_pool(&modest, first->backend, false, error);
+                                  : machine_code_pool(session->environment, first->backend, error);
     ok = bundler->pool && open_checker(bundler, error) && compile_entries(bundler, first, error);
     for (const Entry *entry = bundler->entries; entry < bundler->entries + bundler->entry_count; entry++)
         ok = ok && (!entry->placed || check_entry(bundler, entry, error));

@@ -4,6 +4,13 @@
 
 enum { OWN_POOL_JOBS = 2, COMPILE_WAIT_MS = 100 };
 
+CompilePool *machine_code_pool(const Environment *environment, const Backend *backend, Error *error)
+{
+    Environment modest = *environment;
+    modest.jobs = modest.jobs ? MIN(modest.jobs, OWN_POOL_JOBS) : OWN_POOL_JOBS;
+    return environment_pool(&modest, backend, false, error);
+}
+
 bool machine_code_target(CompilePool *pool, const Winner *winner, const char *present, Error *error)
 {
     const char *arch = winner->choice.arch;
@@ -74,15 +81,13 @@ static bool compile_winner(CompilePool *pool, Winner *winner, Strings *notes, Er
 bool machine_code_of_winners(const Environment *environment, const Session *session, Winners *winners,
                              Strings *notes, Error *error)
 {
-    Environment modest = *environment;
-    modest.jobs = modest.jobs ? MIN(modest.jobs, OWN_POOL_JOBS) : OWN_POOL_JOBS;
     for (const Backend *backend = backends; backend->name; backend++) {
         CompilePool *shared = session->backend == backend ? session->pool : NULL, *pool = shared;
         for (Winner *winner = winners->items; winner < winners->items + winners->count; winner++) {
             if (winner->backend != backend || backend->emulated || interrupt_signal)
                 continue;
             Error failure;
-            pool = pool ? pool : environment_pool(&modest, backend, false, &failure);
+            pool = pool ? pool : machine_code_pool(environment, backend, &failure);
             if (!pool || !compile_winner(pool, winner, notes, &failure))
                 strings_printf(
                     notes, "`make` will compile %s for %s anew, since there is no machine code of it: %s.",

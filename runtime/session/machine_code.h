@@ -6,6 +6,9 @@
 #include "runtime/session/session.h"
 #include "runtime/sweep/candidate.h"
 
+// A small pool, for a vendor other than the session's. The caller frees it.
+CompilePool *machine_code_pool(const Environment *environment, const Backend *backend, Error *error);
+
 // Aims the pool at a winner's architecture. One that is newer than the compiler will do only if it has been
 // seen: in the winner's run, or as `present`, which may be NULL.
 bool machine_code_target(CompilePool *pool, const Winner *winner, const char *present, Error *error);
