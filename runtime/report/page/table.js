@@ -103,11 +103,12 @@ function steadyNames({ variants: [first] }) {
 }
 
 function sortedRows(view, columns, state) {
+  const steady = steadyNames(view);
   const tests = state.filter
     .toLowerCase()
     .split(/\s+/)
     .filter(Boolean)
-    .map((term) => termTest(term, columns, steadyNames(view)));
+    .map((term) => termTest(term, columns, steady));
   const pool = state.caseNumber ? [...view.cases.values()][state.caseNumber - 1] : view.variants;
   const rows = pool.filter((variant) => tests.every((test) => test(variant)));
   if (!state.column) return rows;
