@@ -17,6 +17,7 @@ typedef struct {
 } Finding;
 
 // How ill a tuned case stands for a call: the square of the doublings between them, over all sizes.
+// gen/lua/companions.lua foresees this ranking, to leave out companions that no call would reach.
 static float distance(const HdCase *tuned, const float *log_sizes, size_t size_count)
 {
     float sum = 0;

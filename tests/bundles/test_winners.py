@@ -126,6 +126,26 @@ def test_each_size_gets_what_your_own_template_adapts_to_it(target, clocked, cha
     assert {n: target.call(kernel, junk(n)).label for n in blocks} == {n: f"block={b}" for n, b in blocks.items()}
 
 
+# From (48, 64), (40, 52) is nearer than (64, 64) and (38, 50) is further, but only in a straight line.
+@pytest.mark.parametrize("backend", ["emu"], indirect=True)
+@pytest.mark.parametrize(("other", "nearest", "block"), [((40, 52), (40, 52), 64), ((38, 50), (64, 64), 48)])
+def test_a_companion_is_made_just_where_the_launcher_would_reach_it(target, clocked, other, nearest, block):
+    clocked.write("own/template.lua", ADAPTING % "v.n == 48 and v.m == 64 and { block = 48 } or nil")
+    clocked.write("own/ones.cu.in", ONES)
+    spec = clocked.write(
+        "ones.lua",
+        """return { template = "own", cases = { axis("n", { 64 }), axis("m", { 64 }) },
+          axes = { axis("block", { 64 }) }, expect = { y = function() return 1 end },
+          args = function(v) return { output("y", "f32"), input("x", "f32", { length = v.m }) } end }""",
+    )
+    for n, m in [(64, 64), other]:
+        clocked("run", spec, f"--set=n={n}", f"--set=m={m}", "--samples=3")
+    variants, exported = variants_in(clocked, spec, "--arch=emu")
+    pick = target.call(package.load(clocked.folder / exported["bundle"]), junk(48), numbers(64))
+    assert (pick.tuned_sizes, pick.label) == (dict(zip("nm", nearest)), f"block={block}")
+    assert any(each["label"] == "block=48" for each in variants) == (block == 48)
+
+
 @pytest.mark.parametrize("backend", ["emu"], indirect=True)
 def test_a_winner_of_few_rows_has_a_companion_for_one(target):
     spec = Path(__file__).with_name("specs") / "biased.lua"
