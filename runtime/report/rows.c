@@ -313,8 +313,8 @@ static void add_case(const Table *table, const Result *best, size_t first, unsig
     else if (timed)
         add_bar(table, best);
     const double base = timed ? measure_value(&table->measure, table->base) : 0;
-    add_cell_if(table, base > 0, "vs first",
-                figure_ratio(base > 0 ? measure_value(&table->measure, best) / base : 0));
+    const double ratio = base > 0 ? measure_value(&table->measure, best) / base : -1;
+    add_cell_if(table, ratio >= 0, "vs first", figure_ratio(fabs(ratio)));
     add_tally(table, table->run->results + first, run_case_end(table->run, first) - first);
     if (table->base) {
         grid_cell(table->grid, "id", ALIGN_LEFT, "%.*s", timed ? SHORT_ID : 0, best->id);

@@ -237,3 +237,11 @@ def test_a_choice_that_serves_every_case_says_what_the_noise_may_hide(heddle, sl
     text = report(heddle, [made.variant({"a": a}, 900 if a == n else slow_us, {"n": n}, spread=0.2) for a, n in points])
     assert "One choice serves every case" in text and ("At worst it takes" in text) == told
     assert not told or "takes 1.40x as long, which is within the noise" in text
+
+
+@pytest.mark.parametrize("slacks", [(10, -50, 20, -90), (10, 20, 0, 0)])
+def test_a_trend_takes_no_direction_from_its_positive_figures_alone(heddle, slacks):
+    variants = [made.variant({}, 700, {"n": n}, metrics={"slack": slack}) for n, slack in enumerate(slacks, 1)]
+    text = report(heddle, variants, measures=[{"metric": "slack", "better": "higher"}])
+    assert "slack depends on n: 10" in text and "; 0 or less at the others. At n=1 and " in text
+    assert "2.00x" in text and "-5x" not in text

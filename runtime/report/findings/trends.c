@@ -25,6 +25,7 @@ typedef struct {
     const Factor *factor;
     Stop *stops; // in order of place
     size_t count, lowest, highest;
+    size_t not_positive; // figures that have no stop, since the bands go by logarithms
 } Line;
 
 static int compare_places(const void *left, const void *right)
@@ -47,7 +48,8 @@ static Line line_through(const Findings *findings, size_t point, size_t f)
 {
     const Design *design = &findings->winners;
     const Factor *factor = &design->factors[f];
-    Line line = {findings, factor, memory_new(factor->count + 1, sizeof(Stop)), 0, 0, 0};
+    Line line = {
+        .findings = findings, .factor = factor, .stops = memory_new(factor->count + 1, sizeof(Stop))};
     for (size_t level = 0; level < factor->count; level++) {
         const size_t other = design_neighbour(design, point, f, level);
         const Result *result = other == DESIGN_NONE ? NULL : design->points[other].result;
@@ -58,6 +60,8 @@ static Line line_through(const Findings *findings, size_t point, size_t f)
                                               0,
                                               ceiling_of(findings->run, result),
                                               false};
+        else if (result && measure_has_value(&findings->measure, result))
+            line.not_positive++;
     }
     qsort(line.stops, line.count, sizeof(Stop), compare_places);
     for (size_t k = 0; k < line.count; k++) {
@@ -156,9 +160,13 @@ static void append_bands(Text *text, const Line *line, size_t bands)
         }
         text_printf(text, "%s%s at ", band ? "; " : "",
                     measure_figure(&line->findings->measure, low, high, band == 0).text);
-        text_append(text, band == 0 && bands > 1 ? figure_format("%s=", line->factor->name).text : "");
+        text_append(text, band == 0 && (bands > 1 || line->not_positive)
+                              ? figure_format("%s=", line->factor->name).text
+                              : "");
         append_places(text, line, chosen);
     }
+    if (line->not_positive)
+        text_printf(text, "; 0 or less at the other%s", line->not_positive > 1 ? "s" : "");
     text_append(text, ".");
     free(chosen);
 }
@@ -173,6 +181,8 @@ static bool is_within_noise(const Line *line)
 
 static const char *direction_of(const Line *line, size_t bands)
 {
+    if (line->not_positive)
+        return "depends on";
     if (bands > 1 && is_within_noise(line))
         return "does not clearly depend on";
     bool rises = true, falls = true;
@@ -189,6 +199,11 @@ static const char *direction_of(const Line *line, size_t bands)
     return bands == 1 ? "hardly depends on" : rises ? "rises with" : falls ? "falls with" : "depends on";
 }
 
+static bool is_every_case(const Line *line, size_t stops)
+{
+    return stops == line->count && !line->not_positive;
+}
+
 // " That is" where all the stops are chosen, and else " At n=1 and 2 that is".
 static void append_where(Text *text, const Line *line, const bool *chosen, const char *everywhere,
                          const char *there)
@@ -196,11 +211,11 @@ static void append_where(Text *text, const Line *line, const bool *chosen, const
     size_t count = 0;
     for (size_t k = 0; k < line->count; k++)
         count += chosen[k];
-    if (count < line->count) {
+    if (!is_every_case(line, count)) {
         text_printf(text, " At %s=", line->factor->name);
         append_places(text, line, chosen);
     }
-    text_printf(text, " %s", count < line->count ? there : everywhere);
+    text_printf(text, " %s", is_every_case(line, count) ? everywhere : there);
 }
 
 static void append_shares(Text *text, double low, double high, const char *whole)
@@ -267,7 +282,7 @@ static void append_limiters(Text *text, const Line *line)
         if (!count)
             continue;
         text_printf(text, "%s%s", any ? "; " : " The limiter is ", limiter_name(kind));
-        if (count < line->count) {
+        if (!is_every_case(line, count)) {
             text_append(text, " at ");
             append_places(text, line, chosen);
         }
