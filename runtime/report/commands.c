@@ -2,6 +2,8 @@
 
 #include "gen/base/file.h"
 #include "gen/base/key_set.h"
+#include "gen/base/memory.h"
+#include "gen/set.h"
 #include "runtime/report/figures.h"
 
 #include <stdlib.h>
@@ -50,33 +52,75 @@ static const char *spec_word(const Run *run, const Strings *command)
     return is_shipped(run, path) && typed == run->spec ? typed : path;
 }
 
-static void add_every_value(Text *line, Result *const *results, size_t count, Part part)
+// Whether --set reads `text` as one value that is spelt so. "a,b" and "64Mi" can come only from a spec.
+static bool is_settable(const char *text)
 {
-    const Names names = results_names(results, count, part);
-    for (size_t n = 0; n < names.count; n++) {
-        const Name *name = &names.items[n];
-        KeySet seen = {0};
-        Text setting = {0}, value = {0};
-        for (size_t k = 0; k < count; k++) {
-            value.length = 0;
-            data_append_value(&value, json_object_get(result_part(results[k], part), name->text));
-            if (value.length && key_set_add(&seen, value.data, NULL))
-                text_printf(&setting, "%s%s%s", setting.length ? "" : name->text, setting.length ? "," : "=",
-                            value.data);
-        }
-        if (setting.length)
-            add_option(line, "--set", setting.data);
-        text_free(&setting);
-        text_free(&value);
-        key_set_free(&seen);
+    Overrides overrides = {0};
+    Error ignored;
+    char *setting = string_format("name=%s", text);
+    const Override *parsed = overrides_parse(&overrides, setting, &ignored);
+    Text read = {0};
+    data_append_value(&read, parsed ? json_array_get(parsed->values, 0) : NULL);
+    const bool same = parsed && string_equal(read.data, text);
+    text_free(&read);
+    overrides_free(&overrides);
+    free(setting);
+    return same;
+}
+
+// NULL if one of the values cannot be set.
+static json_t *pins_of(Result *const *results, size_t count, Part part, const char *name)
+{
+    json_t *pins = json_array();
+    KeySet seen = {0};
+    Text text = {0};
+    bool settable = true;
+    for (size_t k = 0; settable && k < count; k++) {
+        json_t *value = json_object_get(result_part(results[k], part), name);
+        text.length = 0;
+        data_append_value(&text, value);
+        if (value && key_set_add(&seen, text.data, NULL) && (settable = is_settable(text.data)))
+            json_array_append_new(pins, json_pack("[O, s]", value, text.data));
     }
-    free(names.items);
+    text_free(&text);
+    key_set_free(&seen);
+    if (settable)
+        return pins;
+    json_decref(pins);
+    return NULL;
+}
+
+json_t *command_pins(Result *const *results, size_t count)
+{
+    static const Part parts[] = {PART_CASE, PART_AXES};
+    json_t *all = json_object();
+    for (size_t p = 0; p < COUNT_OF(parts); p++) {
+        const Names names = results_names(results, count, parts[p]);
+        for (size_t n = 0; n < names.count; n++) {
+            json_t *pins = pins_of(results, count, parts[p], names.items[n].text);
+            if (pins)
+                json_object_set_new(all, names.items[n].text, pins);
+        }
+        free(names.items);
+    }
+    return all;
 }
 
 void command_append_values(Text *line, Result *const *results, size_t count)
 {
-    add_every_value(line, results, count, PART_CASE);
-    add_every_value(line, results, count, PART_AXES);
+    json_t *all = command_pins(results, count), *pins;
+    const char *name;
+    json_object_foreach(all, name, pins)
+    {
+        Text setting = {0};
+        text_append(&setting, name);
+        for (size_t k = 0; k < json_array_size(pins); k++)
+            text_printf(&setting, "%s%s", k ? "," : "=",
+                        json_string_value(json_array_get(json_array_get(pins, k), 1)));
+        add_option(line, "--set", setting.data);
+        text_free(&setting);
+    }
+    json_decref(all);
 }
 
 bool command_has_spec(const Run *run)

@@ -13,7 +13,11 @@ bool command_has_spec(const Run *run); // false for another tuner's recording, w
 // template's suggestions for another device. The words then lack the run's --set, and a command must give the
 // values of its variants.
 bool command_needs_pins(const Run *run, const char *store);
-void command_append_values(Text *line, Result *const *results, size_t count); // a --set for each name
+
+// For each case and axis, its values among the results as pairs of the value and its text for --set. A name
+// is left out if --set cannot spell one of them, so that the spec's own values stand.
+json_t *command_pins(Result *const *results, size_t count);
+void command_append_values(Text *line, Result *const *results, size_t count); // a --set for each of those
 
 // The --arch that `explain` needs to compile two variants as the run did; NULL where the store tells it.
 const char *command_arch(const Run *run, const char *store);

@@ -102,13 +102,13 @@ json_t *page_facts(const Run *run, const char *store)
         text_append(&probe, " --out ");
         command_append_word(&probe, store);
     }
-    json_t *facts = json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:f, s:o, s:b, s:s?, s:o}", "measure",
+    json_t *pins = command_pins(run->results, command_needs_pins(run, store) ? run->count : 0);
+    json_t *facts = json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:f, s:o, s:o, s:s?, s:o}", "measure",
                               measure_facts(&measure), "metrics", metric_facts(run), "cases", case_facts(run),
                               "counters", counter_facts(), "traced", traced_facts(), "limiters",
                               limiter_facts(run), "peakTflops", arithmetic_peak_tflops(run->device), "words",
-                              command_has_spec(run) ? data_new_string(words) : json_null(), "pins",
-                              command_needs_pins(run, store), "arch", command_arch(run, store), "probe",
-                              data_new_string(probe.data));
+                              command_has_spec(run) ? data_new_string(words) : json_null(), "pins", pins,
+                              "arch", command_arch(run, store), "probe", data_new_string(probe.data));
     text_free(&probe);
     free(words);
     return facts;

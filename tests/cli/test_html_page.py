@@ -237,6 +237,25 @@ def test_side_by_side_and_the_commands_that_the_page_suggests(heddle):
     assert seen["commands"][2].endswith("--arch sm_90")
 
 
+def test_suggested_commands_find_values_that_are_hard_to_spell(heddle):
+    spec = """return { template = "map", axes = "auto", body = "x += 1;",
+      cases = { axis("n", { 999 }), axis("a", { "f(x, y)" }), axis("b", { "" }), axis("c", { "64Mi" }),
+        axis("d", { 0x1E3779B97F4A7C15 }) },
+      args = function(v) return v.a and v.b and v.c and v.d and { inout("x", "f32") } end }"""
+    heddle.write("odd.lua", spec)
+    (run,) = heddle.json("check", "odd.lua", "--backend=emu", "--budget=1", "--out=checked")["runs"]
+    sets = [f"--set={name}={value}" for name, value in (run["variants"][0]["axes"] | {"block": "64,96"}).items()]
+    run["variants"] = heddle.variants("check", "odd.lua", "--backend=emu", *sets, "--out=checked")
+    for k, variant in enumerate(run["variants"], 1):
+        variant["time_us"] = 700 * k
+    heddle.write("in.json", made.document(run | {"arch": "sm_90"}))
+    commands = browse(heddle, 'seen.commands = texts("#pair code");', "in.json")["commands"]
+    commands += re.findall(r"Side by side: (.*)", heddle("report", "in.json").stdout)
+    assert len(commands) == 2
+    for command in commands:
+        assert "side by side" in heddle(*shlex.split(command)[1:]).stdout
+
+
 def test_kernel_times_give_the_tables_figures(heddle):
     recorded = {"kernel_us": 1.1, "kernel_interval_us": [1.09, 1.11], "flags": ["noisy"]}
     variants = [made.variant({"a": 1}, 3.776, bytes=8192, **recorded), made.variant({"a": 2}, 51, bytes=8192)]

@@ -228,9 +228,11 @@ function suggestion(view, lead, name, variants, ...more) {
   if (!view.facts.words) return null;
   const quoted = (word) => (/^[\w+=.,:/@%-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
   const values = variants.map((variant) => ({ ...variant.case, ...variant.axes }));
-  const pin = (key) => `--set ${quoted(`${key}=${[...new Set(values.map((each) => each[key]))]}`)}`;
+  const pins = Object.entries(view.facts.pins).flatMap(([key, spelt]) => {
+    const texts = spelt.filter(([value]) => values.some((each) => each[key] === value)).map(([, text]) => text);
+    return texts.length ? [`--set ${quoted(`${key}=${texts}`)}`] : [];
+  });
   const ids = variants.map((variant) => `--id ${quoted(variant.id.slice(0, 8))}`);
-  const pins = view.facts.pins ? Object.keys(values[0]).map(pin) : [];
   const words = ["heddle", name, view.facts.words, ...ids, ...pins, ...more.flat().map(quoted)];
   return note(lead, " ", element("code", {}, words.join(" ")));
 }
