@@ -26,10 +26,16 @@ static size_t comment_length(const char *at)
     return (size_t)(end - at);
 }
 
-static size_t raw_string_length(const char *quote)
+// Of the raw string that the word before `quote` opens; 0 if it opens none.
+static size_t raw_string_length(const char *word, const char *quote)
 {
-    const char *opening = quote + 1;
-    const size_t length = strcspn(opening, "(");
+    const char *opening = quote + 1,
+               *prefix = word + (string_starts(word, "u8") ? 2 : strchr("LuU", *word) != NULL);
+    if (*quote != '"' || *prefix != 'R' || prefix + 1 != quote)
+        return 0;
+    const size_t length = strcspn(opening, "() \\\t\r\n");
+    if (opening[length] != '(')
+        return 0;
     for (const char *at = opening + length; (at = strchr(at, ')')); at++)
         if (strncmp(at + 1, opening, length) == 0 && at[1 + length] == '"')
             return (size_t)(at + length + 2 - quote);
@@ -43,12 +49,19 @@ static size_t token_length(const char *at)
     while (is_in_word(at[length]) || (length && isdigit((unsigned char)*at) && at[length] == '\''))
         length++;
     if (length)
-        return length + (at[length - 1] == 'R' && at[length] == '"' ? raw_string_length(at + length) : 0);
+        return length + raw_string_length(at, at + length);
     if (*at != '"' && *at != '\'')
         return 1;
     for (length = 1; at[length] && at[length] != '\n' && at[length] != *at; length++)
         length += at[length] == '\\' && at[length + 1];
     return at[length] == *at ? length + 1 : 1;
+}
+
+// Of the <NAME> after `line`, if that is an #include. Nothing in it is a comment.
+static size_t header_name_length(const char *line, const char *at)
+{
+    const char *operand = *at == '<' ? directive_operand(line + strspn(line, " \t"), "include") : NULL;
+    return operand && !*operand ? strcspn(at, ">\n") : 0;
 }
 
 static const char *read_line(DirectiveReader *reader)
@@ -60,6 +73,8 @@ static const char *read_line(DirectiveReader *reader)
             continue;
         if ((length = comment_length(reader->at)))
             text_append(&reader->line, " ");
+        else if ((length = header_name_length(reader->line.data, reader->at)))
+            text_add(&reader->line, reader->at, length);
         else
             text_add(&reader->line, reader->at, length = token_length(reader->at));
     }

@@ -78,6 +78,13 @@ Strings includes_folders(const Unit *unit)
     return folders;
 }
 
+Strings includes_macros(const Unit *unit)
+{
+    Strings macros = {0};
+    add_option_values(&macros, &unit->options, macro_flags);
+    return macros;
+}
+
 static void add_macros(Walk *walk, const char *text)
 {
     DirectiveReader reader = {.at = text};
@@ -283,10 +290,9 @@ static Reached walk_all(Walk *walk, const Strings *names)
     return (Reached){walk->hash, walk->headers, walk->library_macros, walk->library_definitions};
 }
 
-static void add_defined_names(Strings *names, const Strings *options)
+static void add_defined_names(Strings *names, const Unit *unit)
 {
-    Strings macros = {0};
-    add_option_values(&macros, options, macro_flags);
+    Strings macros = includes_macros(unit);
     for (size_t k = 0; k < macros.count; k++)
         if (strchr(macros.items[k], '='))
             add_macro_value(names, strchr(macros.items[k], '=') + 1);
@@ -304,7 +310,7 @@ const Reached *includes_follow(Includes *includes, const Unit *unit, const Strin
         add_names(&names, unit->preludes.items[k]);
     add_names(&names, unit->text);
     if (names.count)
-        add_defined_names(&names, &unit->options);
+        add_defined_names(&names, unit);
 
     static const Reached nothing;
     const Reached *reached = &nothing;

@@ -31,5 +31,8 @@ bool includes_unchanged(const Fingerprint *headers, Error *error);
 // The user's folders, in which the unit's includes are looked for first. The caller frees them.
 Strings includes_folders(const Unit *unit);
 
+// The macros that its options define, as NAME or NAME=VALUE. The caller frees them.
+Strings includes_macros(const Unit *unit);
+
 // The unit's options without those that name an include folder. The caller frees them.
 Strings includes_other_options(const Unit *unit);

@@ -38,12 +38,14 @@ static json_t *make_job(Export *export, const char *folder, Spec *spec, const Po
                         const Variant *variant, Error *error)
 {
     const Plan *plan = variant->plan;
-    Strings sources = {0}, buffers = {0};
+    Strings sources = {0}, obstacles = {0}, buffers = {0};
     Text expected = {0};
     bool ok = expected_values(spec, point, plan, &expected, error) &&
               buffers_as_source(plan, folder, export->files, &buffers, error);
     for (size_t k = 0; ok && k < plan->unit_count; k++) {
-        char *source = flatten_unit(&plan->units[k], error);
+        const char *obstacle;
+        char *source = flatten_unit(&plan->units[k], &obstacle, error);
+        strings_add(&obstacles, obstacle);
         ok = source != NULL;
         strings_add(&sources, source);
         free(source);
@@ -53,13 +55,15 @@ static json_t *make_job(Export *export, const char *folder, Spec *spec, const Po
         json_t *values = json_array();
         add_values(values, variant->case_values, true);
         add_values(values, variant->axes, false);
-        job = json_pack("{ss ss sO so so so ss si sb sb}", "spec_name", spec_facts(spec)->name, "id",
+        job = json_pack("{ss ss sO so so so so ss si sb sb}", "spec_name", spec_facts(spec)->name, "id",
                         variant->id, "plan", plan->json, "values", values, "sources",
-                        data_from_strings(&sources), "buffers", data_from_strings(&buffers), "expected",
-                        expected.data ? expected.data : "", "passes", (int)plan->passes, "copies_only",
-                        !steps_launch_any(&plan->steps), "blocks_host", any_blocks(&plan->steps));
+                        data_from_strings(&sources), "obstacles", data_from_strings(&obstacles), "buffers",
+                        data_from_strings(&buffers), "expected", expected.data ? expected.data : "", "passes",
+                        (int)plan->passes, "copies_only", !steps_launch_any(&plan->steps), "blocks_host",
+                        any_blocks(&plan->steps));
     }
     strings_free(&sources);
+    strings_free(&obstacles);
     strings_free(&buffers);
     text_free(&expected);
     return job;

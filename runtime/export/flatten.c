@@ -5,6 +5,7 @@
 #include "gen/base/file.h"
 #include "gen/base/memory.h"
 #include "runtime/compile/directives.h"
+#include "runtime/export/header_macros.h"
 
 #include <string.h>
 
@@ -18,43 +19,24 @@ typedef struct Open {
 
 typedef struct {
     const Strings *folders;
-    Strings definitions; // "MACRO HEADER" for each macro that names a header, the latest last
+    HeaderMacros macros;
+    const char *obstacle;
     Text text;
 } Flat;
 
+// Links are not followed, since the compiler looks for a header's own includes beside the link.
 static char *resolve_in(const char *folder, const char *name)
 {
-    char *path = path_join(folder, name), *found = file_exists(path) ? realpath(path, NULL) : NULL;
+    char *path = path_join(folder, name);
+    if (file_exists(path))
+        return path;
     free(path);
-    return found;
+    return NULL;
 }
 
-static const char *expanded(const Flat *flat, const char *word)
+// The user's own header that is "NAME" or <NAME>; or NULL.
+static char *find_header(const Flat *flat, const char *quoted, const Open *open)
 {
-    const size_t length = strcspn(word, " \t\n/)");
-    for (size_t k = flat->definitions.count; k-- > 0;) {
-        const char *definition = flat->definitions.items[k];
-        if (strncmp(definition, word, length) == 0 && definition[length] == ' ')
-            return definition + length + 1;
-    }
-    return word;
-}
-
-static void note_definition(Flat *flat, const char *directive)
-{
-    const char *name = directive_operand(directive, "define");
-    const size_t length = name ? strcspn(name, " \t\n") : 0;
-    const char *value = name ? expanded(flat, name + length + strspn(name + length, " \t")) : "";
-    if (*value == '"' || *value == '<')
-        strings_printf(&flat->definitions, "%.*s %.*s", (int)length, name, (int)strcspn(value, "\n"), value);
-}
-
-// The user's own header that `header` starts with, as "NAME", <NAME> or a macro for one; or NULL.
-static char *header_path(const Flat *flat, const char *header, const Open *open)
-{
-    const char *quoted = header ? expanded(flat, header) : NULL;
-    if (!quoted || (*quoted != '"' && *quoted != '<'))
-        return NULL;
     char *name = string_format("%.*s", (int)strcspn(quoted + 1, "\">\n"), quoted + 1), *found = NULL;
     if (open && *quoted == '"') {
         char *folder = path_folder(open->path);
@@ -64,6 +46,23 @@ static char *header_path(const Flat *flat, const char *header, const Open *open)
     for (size_t k = 0; !found && k < flat->folders->count; k++)
         found = resolve_in(flat->folders->items[k], name);
     free(name);
+    return found;
+}
+
+// The same for the start of an operand, which may be a macro, or NULL.
+static char *header_path(Flat *flat, const char *operand, const Open *open)
+{
+    Strings headers = {0};
+    const bool known = !operand || header_macros_expand(&flat->macros, operand, &headers);
+    char *found = NULL;
+    for (size_t k = 0; !found && k < headers.count; k++)
+        found = find_header(flat, headers.items[k], open);
+    if (!known || (found && headers.count > 1)) {
+        flat->obstacle = "includes a header that only a preprocessor can name";
+        free(found);
+        found = NULL;
+    }
+    strings_free(&headers);
     return found;
 }
 
@@ -89,8 +88,10 @@ static bool add_lines(Flat *flat, const char *text, const Open *open, Error *err
 
 static bool add_header(Flat *flat, const char *path, const Open *outer, Error *error)
 {
+    if (outer && file_is_same(outer->path, path))
+        flat->obstacle = "has a header that includes itself";
     for (const Open *open = outer; open; open = open->outer)
-        if (string_equal(open->path, path))
+        if (file_is_same(open->path, path))
             return true; // its guard would leave nothing of it here
     Text contents = {0};
     bool ok = file_read_text(path, MAX_FLAT_BYTES, &contents, error);
@@ -111,7 +112,7 @@ static bool add_lines(Flat *flat, const char *text, const Open *open, Error *err
     for (const char *directive; ok && (directive = directive_next(&reader)); copied = reader.at) {
         const char *pragma = directive_operand(directive, "pragma");
         char *path = header_path(flat, directive_operand(directive, "include"), open);
-        note_definition(flat, directive);
+        header_macros_read(&flat->macros, directive);
         text_add(&flat->text, copied, (size_t)(reader.start - copied));
         if (path) {
             ok = add_header(flat, path, open, error);
@@ -151,15 +152,16 @@ static char *first_includes(const Strings *options)
     return text_take(&lines);
 }
 
-char *flatten_unit(const Unit *unit, Error *error)
+char *flatten_unit(const Unit *unit, const char **obstacle, Error *error)
 {
-    Flat flat = {.folders = &unit->folders};
+    Flat flat = {.folders = &unit->folders, .macros = header_macros_open(unit), .obstacle = ""};
     char *first = first_includes(&unit->options), *source = unit_source(unit);
     const bool ok = add_lines(&flat, first, &(Open){"./", NULL}, error) &&
                     add_lines(&flat, source + strlen(unit->banner), NULL, error);
     free(source);
     free(first);
-    strings_free(&flat.definitions);
+    header_macros_free(&flat.macros);
+    *obstacle = flat.obstacle;
     if (ok)
         return text_take(&flat.text);
     text_free(&flat.text);

@@ -4,4 +4,5 @@
 #include "gen/unit.h"
 
 // Headers that are in none of the unit's folders are a library's, and stay included. The caller frees it.
-char *flatten_unit(const Unit *unit, Error *error);
+// `obstacle` says why the text may not be what the compiler read, after "This source"; or it is empty.
+char *flatten_unit(const Unit *unit, const char **obstacle, Error *error);

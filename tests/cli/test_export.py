@@ -389,3 +389,56 @@ def test_shipped_winners_run_on_the_gpu(heddle, gpu):
 
     with ThreadPoolExecutor() as pool:
         assert [said[:3] for said in pool.map(check, specs)] == ["ok:"] * len(specs)
+
+
+INCLUDING = """return { source = "k.cu", entry = "k", cases = { axis("n", { 64 }) }, axes = { axis("BLOCK", { 64 }) },
+  options = { '-DGIVEN="two.h"' }, launch = { grid = 1, block = 64 }, args = { output("y", "f32") },
+  expect = { y = function() return 2 end } }"""
+CHOOSING = "#if BLOCK == 64\n#define NAME %s\n#else\n#define NAME %s\n#endif\n#include NAME\n"
+
+
+def export_with_includes(heddle, lines):
+    headers = {"two.h": "#define F 2\n", "three.h": "#define F 3\n", "real/two.h": "#define F 3\n"}
+    headers["real/outer.h"] = '#include "two.h"\n'
+    headers["again.h"] = '#ifndef AGAIN\n#define AGAIN\n#include "again.h"\n#else\n#define F 2\n#endif\n'
+    for name, text in headers.items():
+        heddle.write(name, text)
+    (heddle.folder / "link.h").symlink_to("real/outer.h")
+    heddle.write("k.cu", lines + "\n__global__ void k(float *y) { y[threadIdx.x] = F; }\n")
+    return export_one(heddle, heddle.write("k.lua", INCLUDING), "sm_90")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "lines",
+    [
+        '#include "link.h"',
+        "#include GIVEN",
+        "#include <real//..//two.h>",
+        '#define COLOR "red"\n__device__ const char *text = COLOR"(";\n#include "two.h"',
+        '#if 0\nR"old"\n#endif\n#include "two.h"',
+        '__device__ const wchar_t *text = LR"(\n#include "three.h"\n)";\n#include "two.h"',
+        '#define NAME "three.h"\n#undef NAME\n#define NAME LATER\n#define LATER "two.h"\n#include NAME',
+        '#ifdef NEVER\n#include NEVER\n#endif\n#include "two.h"',
+        CHOOSING % ("<cuda_fp16.h>", "<cuda_bf16.h>") + '#include "two.h"',
+    ],
+    ids=["link", "option", "slashes", "ends in R", "not raw", "raw", "redefined", "undefined", "libraries"],
+)
+def test_the_header_that_the_compiler_read_is_written_in(heddle, lines):
+    text = export_with_includes(heddle, lines).read_text()
+    assert "#define F 2" in text and "#define F 3" not in text and "// This source" not in text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("lines", "why"),
+    [
+        (CHOOSING % ('"two.h"', '"three.h"'), "only a preprocessor can name"),
+        ("#define TEXT(x) #x\n#include TEXT(two.h)", "only a preprocessor can name"),
+        ('#include "again.h"', "includes itself"),
+    ],
+    ids=["chosen", "made", "again"],
+)
+def test_headers_that_take_a_preprocessor_leave_the_checked_machine_code(heddle, lines, why):
+    text = export_with_includes(heddle, lines).read_text()
+    assert re.search(f"// This source .*{why}.*\n#if HEDDLE_CAN_LOAD\n", text) and "#define F 3" not in text

@@ -35,7 +35,7 @@ local function read(text, at)
   if two == "/*" then return "comment", after(text, "*/", at + 2) end
   if first == "#" then return "directive", directive_end(text, at) end
   if first == '"' or first == "'" then return "literal", quote_end(text, at) end
-  local delimiter = text:match('^R"([^(%s]*)%(', at)
+  local delimiter = text:match('^[LuU]?8?R"([^(%s]*)%(', at)
   if delimiter then return "literal", after(text, ")" .. delimiter .. '"', at) end
   local word = text:match("^[%a_][%w_]*", at)
   if word then return "word", at + #word - 1 end

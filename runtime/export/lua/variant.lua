@@ -54,6 +54,7 @@ local function isolate_units(job, name, vendor)
     local defines, flags = options.read(unit.options, vendor, job.target)
     local source, obstacle =
       isolate.unit(unit, defines .. job.sources[k], keyword, namespace, vendor, tail_of(unit, vendor.prefix))
+    obstacle = job.obstacles[k] ~= "" and job.obstacles[k] or obstacle
     units[k] = {
       namespace = namespace, flags = flags,
       declares_cluster = not unit.shipped and job.sources[k]:find("cluster_dims", 1, true) ~= nil,

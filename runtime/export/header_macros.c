@@ -1,0 +1,87 @@
+#include "runtime/export/header_macros.h"
+
+#include "gen/base/memory.h"
+#include "runtime/compile/directives.h"
+#include "runtime/compile/includes.h"
+
+#include <string.h>
+
+enum { MOST_EXPANSIONS = 256 };
+
+struct MacroDefinition {
+    char *name, *value; // a macro with parameters has those at the start of its value
+    size_t depth;
+    bool in_closed_branch; // so the compiler may never have read it
+};
+
+static void define(HeaderMacros *macros, const char *text)
+{
+    const size_t length = strcspn(text, " \t(=");
+    const char *value = text + length + (text[length] == '=');
+    macros->definitions = memory_grow(macros->definitions, macros->count, sizeof *macros->definitions);
+    macros->definitions[macros->count++] =
+        (MacroDefinition){string_format("%.*s", (int)length, text), string_copy(value + strspn(value, " \t")),
+                          macros->depth, false};
+}
+
+HeaderMacros header_macros_open(const Unit *unit)
+{
+    HeaderMacros macros = {0};
+    Strings options = includes_macros(unit);
+    for (size_t k = 0; k < options.count; k++)
+        define(&macros, options.items[k]);
+    strings_free(&options);
+    return macros;
+}
+
+void header_macros_free(HeaderMacros *macros)
+{
+    for (size_t k = 0; k < macros->count; k++) {
+        free(macros->definitions[k].name);
+        free(macros->definitions[k].value);
+    }
+    free(macros->definitions);
+}
+
+void header_macros_read(HeaderMacros *macros, const char *directive)
+{
+    const char *defined = directive_operand(directive, "define");
+    const bool ends = directive_operand(directive, "endif") != NULL;
+    if (defined) {
+        define(macros, defined);
+    } else if (string_starts(directive, "if")) {
+        macros->depth++;
+    } else if (macros->depth && (ends || string_starts(directive, "el"))) {
+        for (size_t k = macros->count; k-- > 0 && macros->definitions[k].depth >= macros->depth;)
+            macros->definitions[k].in_closed_branch = true;
+        macros->depth -= ends;
+    }
+}
+
+static bool expand(const HeaderMacros *macros, const char *text, Strings *headers, int *expansions)
+{
+    if (*text == '"' || *text == '<') {
+        char *header = string_format("%.*s", (int)strcspn(text + 1, "\">\n") + 2, text);
+        if (!strings_contain(headers, header))
+            strings_add(headers, header);
+        free(header);
+        return true;
+    }
+    const size_t length = strcspn(text, " \t\r\n/()");
+    bool known = *text != '(' && ++*expansions <= MOST_EXPANSIONS;
+    for (size_t k = macros->count; known && k-- > 0;) {
+        const MacroDefinition *definition = &macros->definitions[k];
+        if (strncmp(definition->name, text, length) != 0 || definition->name[length])
+            continue;
+        known = expand(macros, definition->value, headers, expansions);
+        if (!definition->in_closed_branch)
+            break;
+    }
+    return known;
+}
+
+bool header_macros_expand(const HeaderMacros *macros, const char *operand, Strings *headers)
+{
+    int expansions = 0;
+    return expand(macros, operand, headers, &expansions);
+}

@@ -1,0 +1,22 @@
+// Follows the macros of a source, to tell which header an `#include MACRO` names. No #if is evaluated.
+#pragma once
+
+#include "gen/unit.h"
+
+typedef struct MacroDefinition MacroDefinition;
+
+typedef struct {
+    MacroDefinition *definitions; // the latest last
+    size_t count;
+    size_t depth; // of the open #if lines
+} HeaderMacros;
+
+HeaderMacros header_macros_open(const Unit *unit); // with those that its options define
+void header_macros_free(HeaderMacros *macros);
+
+void header_macros_read(HeaderMacros *macros,
+                        const char *directive); // each directive of the source, in order
+
+// Adds each "NAME" or <NAME> that the operand of an #include may stand for; a macro that is never defined has
+// none. False if only a preprocessor can tell.
+bool header_macros_expand(const HeaderMacros *macros, const char *operand, Strings *headers);
