@@ -144,11 +144,13 @@ end
 
 -- The command line has no types, so a value takes that of the spec's own values.
 local function like(place, dimension, value)
-  local all_numbers = #dimension.values > 0
+  local all_numbers, spelt_alike = #dimension.values > 0, nil
   for _, known in ipairs(dimension.values) do
-    if tostring(known) == tostring(value) then return known end
+    if known == value then return known end
+    if spelt_alike == nil and tostring(known) == tostring(value) then spelt_alike = known end
     all_numbers = all_numbers and type(known) == "number"
   end
+  if spelt_alike ~= nil then return spelt_alike end
   if all_numbers and type(value) ~= "number" then
     check.fail(place, "%s is not a number such as 4, 0.5, 64Mi or 2^20", check.show(value))
   end

@@ -73,8 +73,9 @@ void t4_write(FILE *file, const Runs *runs)
     const char *comma = "";
     for (size_t r = 0; r < runs->count; r++) {
         for (size_t k = 0; k < runs->runs[r]->count; k++) {
-            json_t *entry = entry_of(runs->runs[r], runs->runs[r]->results[k]);
-            char *text = json_dumps(entry, RECORD_DIGITS);
+            const Result *result = runs->runs[r]->results[k];
+            json_t *entry = entry_of(runs->runs[r], result);
+            char *text = json_dumps(entry, record_digits(result->case_values, result->axes));
             fprintf(file, "%s\n  %s", comma, text ? text : "null");
             comma = ",";
             free(text);

@@ -358,9 +358,7 @@ static bool fit_15_digits(json_t *values)
     return true;
 }
 
-size_t record_digits(const json_t *record)
+size_t record_digits(json_t *case_values, json_t *axes)
 {
-    const bool fit =
-        fit_15_digits(json_object_get(record, "case")) && fit_15_digits(json_object_get(record, "axes"));
-    return fit ? RECORD_DIGITS : JSON_REAL_PRECISION(17);
+    return fit_15_digits(case_values) && fit_15_digits(axes) ? RECORD_DIGITS : JSON_REAL_PRECISION(17);
 }
