@@ -50,6 +50,24 @@ void size_checker_close(SizeChecker *checker)
     session_close(&checker->emulator);
 }
 
+static const char *outcome_text(const Result *result, bool weak)
+{
+    switch (result->status) {
+    case STATUS_WRONG:
+        return "was wrong";
+    case STATUS_CRASHED:
+        return "crashed";
+    case STATUS_TIMEOUT:
+        return "timed out";
+    case STATUS_COMPILE_ERROR:
+        return "did not compile";
+    default:
+        return weak                                 ? "was flagged weak-check"
+               : result->status == STATUS_UNCHECKED ? "was unchecked"
+                                                    : "was skipped";
+    }
+}
+
 static void add_verdict(SizeVerdicts *verdicts, const Result *result)
 {
     const bool failed = result_failed(result) && result->status != STATUS_COMPILE_ERROR;
@@ -63,9 +81,8 @@ static void add_verdict(SizeVerdicts *verdicts, const Result *result)
     verdicts->spec_failed |= failed && result->cause == CAUSE_EXPECT;
     char *sizes = data_pairs(result->case_values);
     const char *reason = result->reason ? result->reason : "";
-    *first =
-        string_format("it was %s at %s%s%.*s%s", weak ? "flagged weak-check" : status_name(result->status),
-                      sizes, *reason ? " (" : "", (int)strcspn(reason, "\n"), reason, *reason ? ")" : "");
+    *first = string_format("it %s at %s%s%.*s%s", outcome_text(result, weak), sizes, *reason ? " (" : "",
+                           (int)strcspn(reason, "\n"), reason, *reason ? ")" : "");
     free(sizes);
 }
 
