@@ -19,10 +19,11 @@ local KINDS = { "smaller", "winner", "ragged", "larger", "single" }
 
 -- `misfits` has, for the choices in which a shipped template's body is not what `expect` says at some size, the reason.
 local least, all, misfits = {}, {}, {}
+local tuned_cases = {}
 
 -- `cases` are those of all the winners. One that is a whole number in each of them is a size.
 function bundle.begin(spec, cases)
-  arguments.limited = false
+  arguments.limited, tuned_cases = false, cases
   trace.watch_scalars(spec)
   for name in next, cases[1] do
     local bound = (spec.parameters[name] or {}).least == 0 and 0 or 1
@@ -48,13 +49,25 @@ local function pairs_text(spec, values)
   return table.concat(words, " ")
 end
 
+-- A real has 14 digits, unless it takes more to tell it from another of the tuned ones.
+local function choice_text(name, value)
+  local text, digits = tostring(value), 14
+  for _, case in ipairs(math.type(value) == "float" and tuned_cases or {}) do
+    while case[name] ~= value and tostring(case[name]) == tostring(value) and tonumber(text) ~= value do
+      digits = digits + 1
+      text = ("%." .. digits .. "g"):format(value)
+    end
+  end
+  return text
+end
+
 -- What a caller must say beside the sizes: the other cases, and the axes that arrange its data.
 local function choices_of(spec, covered)
   local choices = {}
   for _, dimension in ipairs(spec.dimensions) do
     local name = dimension.name
     if dimension.case and not least[name] or (spec.parameters[name] or {}).arranges then
-      table.insert(choices, { name = name, value = tostring(dimension.values[1]) })
+      table.insert(choices, { name = name, value = choice_text(name, dimension.values[1]) })
     end
   end
   covered.choices, covered.group = choices, trace.text(choices)
@@ -157,6 +170,10 @@ function bundle.place(spec, placed)
   end
   covered.placed = placed
   if covered.narrowed then notes[1] = ("serves %s, since %s"):format(describe.limits(covered), covered.narrowed) end
+  if covered.unfinished and not covered.narrowed and (covered.kind == "single" or not spec.template.general) then
+    table.insert(notes, "serves only some ranges of sizes, since the spec takes too many different turns with them, "
+      .. "as in a loop up to a size; a formula can carry any size")
+  end
   for _, name in ipairs(covered.kind and {} or check.sorted_keys(covered.fixed)) do
     if spec.defaults[name] == nil and not covered.narrowed and trace.shapes_show(covered.first, name) then
       table.insert(notes, fixed_size_note(spec, covered, name))

@@ -2,8 +2,8 @@
 --
 -- Other sizes are lowered as small cases of the variant's `full` case, so a template keeps whatever form suits both.
 -- A coverage has the variant's `axes` and `case`, `least` (see trace.path), `free` (the sizes that can vary), `base`
--- (its ordinary lowering), `paths`, `limits` (conditions that hold beside those of any path), and `missed` (sizes
--- at which the same axes give another source).
+-- (its ordinary lowering), `paths`, `limits` (conditions that hold beside those of any path), `missed` (sizes at
+-- which the same axes give another source), and `unfinished` if it has more paths than were followed.
 local check = require("check")
 local conditions = require("conditions")
 local formula = require("formula")
@@ -15,8 +15,11 @@ local variants = require("variants")
 local coverage = {}
 
 local MAX_TRACES, RANDOM_POINTS, MAX_PRODUCT, MAX_EXIT = 40, 120, 2 ^ 40, 1 << 24
-local MOST_TURNS = 1 << 20 -- of loops, at sizes that the spec was not written for
+local SPARE_TURNS = 1 << 20
 local SMALL = { 1, 2, 3, 4, 7, 8, 16, 17, 32, 61, 64, 128, 255, 256, 1021, 1024, 4096, 4099 }
+
+-- Of loops, at sizes that the spec was not written for. Those that it takes at a tuned size may not depend on the size.
+local function most_turns(spec) return SPARE_TURNS + (spec.tuned_turns or 0) end
 
 local function aim(spec, covered, full)
   local rules = loader.restrict(spec, covered.axes, { covered.case }, full)
@@ -69,7 +72,7 @@ function coverage.pin(covered, why)
   covered.free, covered.narrowed = {}, why
 end
 
-local function runs_on_base(covered, path)
+function coverage.has_source_of(covered, path)
   for _, step in ipairs(path.steps) do
     local unit = step.unit and covered.units[step.unit]
     if step.unit and not (unit and unit.names[step.entry or step.symbol]) then return false end
@@ -169,10 +172,14 @@ local function explore(spec, covered)
   add_exits(points, covered, covered.first)
   for _, point in ipairs(points) do
     local known = check.copy(point)
-    if count < MAX_TRACES and not first_holding(covered.paths, known) and not first_holding(others, known) then
-      local path = trace.path(spec, variant_at(spec, covered, point), covered.rules, covered.least, MOST_TURNS)
+    local is_new = not first_holding(covered.paths, known) and not first_holding(others, known)
+    if is_new and count == MAX_TRACES then
+      covered.unfinished = true
+      return
+    elseif is_new then
+      local path = trace.path(spec, variant_at(spec, covered, point), covered.rules, covered.least, most_turns(spec))
       count, path.sizes = count + 1, point
-      if not path.why and runs_on_base(covered, path) and not is_makeshift(spec, covered, point) then
+      if not path.why and coverage.has_source_of(covered, path) and not is_makeshift(spec, covered, point) then
         add_path(covered, path)
         add_exits(points, covered, path)
       else
@@ -242,8 +249,9 @@ function coverage.find(spec, axes, case, full, least, winner_axes)
   }
   aim(spec, covered, full)
   if winner_axes then loosen_rules(spec, covered, winner_axes) end
-  local base = trace.path(spec, variant_at(spec, covered, {}), covered.rules, {}, full and MOST_TURNS)
+  local base = trace.path(spec, variant_at(spec, covered, {}), covered.rules, {}, full and most_turns(spec))
   if base.why then return nil, base.why end
+  if not full then spec.tuned_turns = math.max(spec.tuned_turns or 0, base.turns) end
   covered.base, base.sizes = base, case
   index_units(covered)
   aim(spec, covered, covered.full)

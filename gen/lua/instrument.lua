@@ -51,7 +51,7 @@ local function range(first, last, step)
   step = pin(step) or 1
   assert(step ~= 0, "'for' step is zero")
   local varies = is(first) or is(last)
-  if varies and step * step == 1 and (value_of(last) - value_of(first)) * step > MOST_TRACED_TURNS then
+  if varies and (value_of(last) - value_of(first)) / step > MOST_TRACED_TURNS then
     first, last = pin(first), pin(last)
   end
   local at

@@ -15,19 +15,21 @@ local MOST_EXACT_POWER, FAR = 4, 2 ^ 63
 local TURNS_A_COMPARISON = 32 -- that of a symbol takes about as long
 
 local Symbol = {}
-local path, pinned_at, sizes, turns_left = conditions.new(), {}, {}, huge
+local path, pinned_at, sizes, turns, allowed_turns = conditions.new(), {}, {}, 0, huge
 
 -- Starts a new record, of a lowering at the sizes in `values`. Gives its conditions, and for each size that gets
 -- pinned, the place of the first such use.
 function symbols.record(values, most_turns)
-  path, pinned_at, sizes, turns_left = conditions.new(), {}, values, most_turns or huge
+  path, pinned_at, sizes, turns, allowed_turns = conditions.new(), {}, values, 0, most_turns or huge
   return path, pinned_at
 end
 
--- Counts the turns of loops. A spec may loop up to a size, and the sandbox's time limit would end the whole export.
-function symbols.spend(turns)
-  turns_left = turns_left - turns
-  if turns_left < 0 then error("a loop is too long at these sizes", 0) end
+-- Counts the turns of loops, and gives their number so far. A spec may loop up to a size, and the sandbox's time limit
+-- would end the whole export.
+function symbols.spend(more)
+  turns = turns + more
+  if turns > allowed_turns then error("a loop is too long at these sizes", 0) end
+  return turns
 end
 
 function symbols.is(value) return getmetatable(value) == Symbol end

@@ -2,6 +2,7 @@
 -- which lowering would take the same turns.
 --
 -- A path has `conditions`, `pinned_at` (see symbols.record) and, unless it is refused with a reason `why`, these:
+--   turns     of the loops that lowering took
 --   arrays    the caller's buffers, as a bundle's signature has them
 --   declared  the names of the spec's own arguments, as a set, but for lookup tables that the body may cast
 --   lengths   the elements of each buffer, by name
@@ -190,11 +191,11 @@ function trace.path(spec, v, rules, least, most_turns)
   v = variants.copy(spec, v)
   for name, bound in next, least do v[name] = symbols.new(v[name], formula.size(name, bound)) end
   local lowered, path = pcall(check.unless_skipped, operation, spec, v, rules)
-  local within, excess = pcall(symbols.spend, 0) -- a pcall on the way may have hidden it
+  local within, spent = pcall(symbols.spend, 0) -- a pcall on the way may have hidden it
   symbols.record({})
-  if not within then lowered, path = false, excess end
+  if not within then lowered, path = false, spent end
   if not lowered or path.skip then path = { why = lowered and path.skip or tostring(path) } end
-  path.conditions, path.pinned_at = recorded, pinned_at
+  path.conditions, path.pinned_at, path.turns = recorded, pinned_at, within and spent or nil
   return path
 end
 
@@ -236,8 +237,11 @@ function trace.overflows(path, sizes)
   local known, found = check.copy(sizes), false
   local function range_of(part) return formula.evaluate(part, known), formula.evaluate(part, known) end
   trace.walk(path, function(node)
-    local magnitude = math.abs((formula.range_from_parts(node, range_of)))
-    found = found or magnitude > 2 ^ 63 and magnitude < math.huge
+    local rounded = formula.range_from_parts(node, range_of)
+    local magnitude = math.abs(rounded)
+    -- The largest integers round to 2^63 too, but keep their sign.
+    local wraps = magnitude == 2 ^ 63 and (formula.evaluate(node, known) < 0) ~= (rounded < 0)
+    found = found or wraps or magnitude > 2 ^ 63 and magnitude < math.huge
   end)
   return found
 end

@@ -2,6 +2,7 @@
 # ruff: noqa: F811
 
 import contextlib
+import json
 import math
 from pathlib import Path
 
@@ -71,6 +72,7 @@ def test_scalars_follow_their_formulas(target):
 
 
 def total_up_to(last):
+    """`last` may be followed by a step."""
     return f"(function() local total = 0; for k = 1, {last} do total = total + k end return total end)()"
 
 
@@ -78,11 +80,13 @@ def total_up_to(last):
     ("scalar", "value", "note"),
     [
         ('"i64", v.n * 0x1E3779B97F4A7C15', 4096 * 0x1E3779B97F4A7C15 % 2**64, "an integer in it overflows"),
+        ('"i64", v.n * (1 << 51)', -(2**63), "an integer in it overflows"),
         ('"f64", 10 * math.cos(2 * math.pi / v.n)', 9, "only n=4096"),
         (f'"i64", {total_up_to("v.n")}', 4096 * 4097 // 2, "only n=4096"),
+        (f'"i64", {total_up_to("v.n, 16")}', sum(range(1, 4097, 16)), "only n=4096"),
         ('"i64", v.n < 100 and getmetatable(v.n) and 1 or 2', 2, "cannot be traced"),
     ],
-    ids=["wraps", "cosine", "loop", "small sizes"],
+    ids=["wraps", "just wraps", "cosine", "loop", "loop in steps", "small sizes"],
 )
 def test_a_scalar_that_no_formula_follows_leaves_the_tuned_size_and_a_note(target, scalar, value, note):
     kernel, notes = target.first(
@@ -103,6 +107,26 @@ def test_a_loop_that_would_take_too_long_at_a_far_size_does_not_end_the_export(t
     y, x = junk(3001), numbers(3001)
     target.call(kernel, y, x)
     np.testing.assert_array_equal(y, x + 3072 + 6)
+
+
+@pytest.mark.parametrize("backend", ["emu"], indirect=True)
+def test_sizes_that_a_short_loop_leaves_out_are_told_of(target):
+    kernel, notes = target.first(
+        mapping(target.heddle, "y = x + s;", f'scalar("s", "f32", {total_up_to("v.n // 100")})')
+    )
+    assert "serves only some ranges of sizes" in notes
+    with pytest.raises(package.NotServedError):
+        target.call(kernel, junk(19999), numbers(19999))
+
+
+@pytest.mark.parametrize("backend", ["emu"], indirect=True)
+def test_a_long_loop_that_no_size_changes_leaves_the_general_variant(target):
+    kernel, notes = target.first(
+        mapping(target.heddle, "y = x + s;", f'scalar("s", "f32", {total_up_to(1100000)} % 7)')
+    )
+    y, x = junk(38), numbers(38)
+    assert target.call(kernel, y, x, misaligned=True).tuned_sizes is None and not notes
+    np.testing.assert_array_equal(y, x + sum(range(1100001)) % 7)
 
 
 @pytest.mark.parametrize("backend", ["emu"], indirect=True)
@@ -161,6 +185,21 @@ def test_a_case_that_was_set_to_a_long_fraction_is_exported_and_called(target, c
     y, x = junk(37, "f8"), numbers(37, "f8")
     target.call(package.load(clocked.folder / exported["bundle"]), y, x, p=1 / 7)
     np.testing.assert_array_equal(y, x * (1 / 7))
+
+
+@pytest.mark.parametrize("backend", ["emu"], indirect=True)
+def test_reals_that_agree_to_14_digits_are_two_choices(target, clocked):
+    spec = mapping(clocked, "y = x * s;", 'scalar("s", "f64", v.p)', 'axis("p", { 0.1 + 0.2, 0.3 })', type_name="f64")
+    values = [0.1 + 0.2, 0.3]
+    clocked("run", spec, "--samples=3", f"--set=p={values[0]},{values[1]}", "--t4=t4.json")
+    written = json.loads((clocked.folder / "t4.json").read_text())["results"]
+    assert {each["configuration"]["p"] for each in written} == set(values)
+    exported = clocked.json("export", spec, "--arch=emu", "--only=bundle")["export"]
+    kernel = package.load(clocked.folder / exported["bundle"])
+    for p in values:
+        y = junk(5, "f8")
+        target.call(kernel, y, np.ones(5), p=p)
+        assert y.tolist() == [p] * 5
 
 
 def test_rows_that_were_tuned_at_one_column_serve_more(target):

@@ -1,6 +1,7 @@
 """From stored results to a bundle: which winner serves a size, and what is known of its time and its code."""
 # ruff: noqa: F811
 
+import itertools
 import json
 import re
 import sqlite3
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 from calling import junk, numbers, package, target  # noqa: F401
 
+import launcher_api
 from conftest import HEDDLE
 from own_kernels import twice
 from python.pretend_arrays import Versioned
@@ -73,6 +75,15 @@ def test_a_held_row_has_companions_for_shorter_odd_and_longer_rows(target):
         np.testing.assert_array_equal(y, x - x.max(1, keepdims=True))
     assert picks[1024].id == picks[800].id != picks[1021].id
     assert picks[768].tuned_sizes == picks[1021].tuned_sizes == {"rows": 4096, "columns": 1024}
+
+
+@pytest.mark.parametrize("backend", ["emu"], indirect=True)
+def test_rows_of_any_greater_length_are_read_in_vectors(target):
+    sets = ["staging=local", "between=recompute", "width=8", "items=4", "threads=32", "block=64", "cluster=1"]
+    target.first(Path(__file__).with_name("specs") / "centred.lua", "rows=256Ki", "columns=1024", *sets)
+    bundle = launcher_api.Bundle(target.contents)
+    for sizes in itertools.product([1, 1000, 1 << 20], [4096, 4100, 8196, 50257, 131072, 1000004]):
+        assert b"width=8" in bundle.pick("emu", sizes).label, sizes
 
 
 @pytest.mark.parametrize("backend", ["emu"], indirect=True)
