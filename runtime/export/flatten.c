@@ -10,10 +10,11 @@
 #include <string.h>
 
 enum { MAX_FLAT_BYTES = 8 << 20 };
+static const char HEADER_TEST[] = "__has_include";
 
 // A file that is being written in, and those that include it.
 typedef struct Open {
-    const char *path;
+    const char *path, *text;
     const struct Open *outer;
 } Open;
 
@@ -52,12 +53,11 @@ static char *find_header(const Flat *flat, const char *quoted, const Open *open)
 // The same for the start of an operand, which may be a macro, or NULL.
 static char *header_path(Flat *flat, const char *operand, const Open *open)
 {
-    Strings headers = {0};
-    const bool known = !operand || header_macros_expand(&flat->macros, operand, &headers);
+    Strings headers = operand ? header_macros_expand(&flat->macros, operand) : (Strings){0};
     char *found = NULL;
     for (size_t k = 0; !found && k < headers.count; k++)
         found = find_header(flat, headers.items[k], open);
-    if (!known || (found && headers.count > 1)) {
+    if (found && headers.count > 1) {
         flat->obstacle = "includes a header that only a preprocessor can name";
         free(found);
         found = NULL;
@@ -69,10 +69,9 @@ static char *header_path(Flat *flat, const char *operand, const Open *open)
 // The export has no such file to be found, so a test for one of the user's headers is answered here.
 static void add_directive(Flat *flat, const char *line, const char *end, const Open *open)
 {
-    static const char test[] = "__has_include";
-    for (const char *at = line; (at = memmem(at, (size_t)(end - at), test, strlen(test)));
-         at += strlen(test)) {
-        const char *header = at + strlen(test) + strspn(at + strlen(test), " \t(");
+    const size_t length = strlen(HEADER_TEST);
+    for (const char *at = line; (at = memmem(at, (size_t)(end - at), HEADER_TEST, length)); at += length) {
+        const char *header = at + length + strspn(at + length, " \t(");
         const char *close = memchr(header, ')', (size_t)(end - header));
         char *path = close && at >= line ? header_path(flat, header, open) : NULL;
         if (path) {
@@ -84,20 +83,56 @@ static void add_directive(Flat *flat, const char *line, const char *end, const O
     text_add(&flat->text, line, (size_t)(end - line));
 }
 
+// A macro may stand for that test, and then has the header for an argument.
+static void find_hidden_tests(Flat *flat, const char *directive, const Open *open)
+{
+    for (const char *at = directive; (at = strpbrk(at, "\"<")); at++) {
+        const char *word = at;
+        while (word > directive && strchr(" \t(", word[-1]))
+            word--;
+        const bool answered = word - directive >= (long)strlen(HEADER_TEST) &&
+                              string_starts(word - strlen(HEADER_TEST), HEADER_TEST);
+        char *path = answered ? NULL : find_header(flat, at, open);
+        if (path)
+            flat->obstacle = "tests for a header through a macro";
+        free(path);
+    }
+}
+
+// Whether a header leaves nothing where it includes itself: it has #pragma once, or one #if around all its
+// directives.
+static bool is_guarded(const char *text)
+{
+    bool once = false, enclosed = true;
+    size_t depth = 0, count = 0;
+    DirectiveReader reader = {.at = text};
+    for (const char *directive; (directive = directive_next(&reader)); count++) {
+        const char *pragma = directive_operand(directive, "pragma");
+        const bool opens = string_starts(directive, "if");
+        once |= pragma && directive_operand(pragma, "once");
+        enclosed &= depth ? depth > 1 || !string_starts(directive, "el") : opens && !count;
+        depth += opens;
+        depth -= depth && directive_operand(directive, "endif");
+    }
+    return once || enclosed;
+}
+
 static bool add_lines(Flat *flat, const char *text, const Open *open, Error *error);
 
 static bool add_header(Flat *flat, const char *path, const Open *outer, Error *error)
 {
-    if (outer && file_is_same(outer->path, path))
-        flat->obstacle = "has a header that includes itself";
-    for (const Open *open = outer; open; open = open->outer)
-        if (file_is_same(open->path, path))
-            return true; // its guard would leave nothing of it here
+    for (const Open *open = outer; open; open = open->outer) {
+        if (!file_is_same(open->path, path))
+            continue;
+        if (!is_guarded(open->text))
+            flat->obstacle = "has a header that includes itself";
+        return true;
+    }
     Text contents = {0};
     bool ok = file_read_text(path, MAX_FLAT_BYTES, &contents, error);
     if (ok && contents.length > 0) {
         text_printf(&flat->text, "// from %s\n", path_name(path));
-        ok = add_lines(flat, contents.data, &(Open){path, outer}, error);
+        ok = add_lines(flat, contents.data, &(Open){path, contents.data, outer}, error);
         text_printf(&flat->text, "// end of %s", path_name(path));
     }
     text_free(&contents);
@@ -113,6 +148,8 @@ static bool add_lines(Flat *flat, const char *text, const Open *open, Error *err
         const char *pragma = directive_operand(directive, "pragma");
         char *path = header_path(flat, directive_operand(directive, "include"), open);
         header_macros_read(&flat->macros, directive);
+        if (directive_is_test(directive))
+            find_hidden_tests(flat, directive, open);
         text_add(&flat->text, copied, (size_t)(reader.start - copied));
         if (path) {
             ok = add_header(flat, path, open, error);
@@ -122,6 +159,7 @@ static bool add_lines(Flat *flat, const char *text, const Open *open, Error *err
             const Hash name = hash_string(text);
             text_printf(&flat->text, "#ifndef HEDDLE_ONCE_%.12s\n#define HEDDLE_ONCE_%.12s", name.hex,
                         name.hex);
+            header_macros_read(&flat->macros, "ifndef");
             guarded = true;
         }
         free(path);
@@ -132,8 +170,10 @@ static bool add_lines(Flat *flat, const char *text, const Open *open, Error *err
     }
     text_free(&reader.line);
     text_printf(&flat->text, "%s%s", copied, !*text || string_ends(text, "\n") ? "" : "\n");
-    if (guarded)
+    if (guarded) {
         text_append(&flat->text, "\n#endif\n"); // the last line may end in a backslash
+        header_macros_read(&flat->macros, "endif");
+    }
     return ok;
 }
 
@@ -156,7 +196,7 @@ char *flatten_unit(const Unit *unit, const char **obstacle, Error *error)
 {
     Flat flat = {.folders = &unit->folders, .macros = header_macros_open(unit), .obstacle = ""};
     char *first = first_includes(&unit->options), *source = unit_source(unit);
-    const bool ok = add_lines(&flat, first, &(Open){"./", NULL}, error) &&
+    const bool ok = add_lines(&flat, first, &(Open){"./", "", NULL}, error) &&
                     add_lines(&flat, source + strlen(unit->banner), NULL, error);
     free(source);
     free(first);

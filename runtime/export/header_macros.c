@@ -11,7 +11,7 @@ enum { MOST_EXPANSIONS = 256 };
 struct MacroDefinition {
     char *name, *value; // a macro with parameters has those at the start of its value
     size_t depth;
-    bool in_closed_branch; // so the compiler may never have read it
+    bool doubtful; // an earlier one may hold: its #if has ended, or a macro was popped
 };
 
 static void define(HeaderMacros *macros, const char *text)
@@ -45,43 +45,47 @@ void header_macros_free(HeaderMacros *macros)
 
 void header_macros_read(HeaderMacros *macros, const char *directive)
 {
-    const char *defined = directive_operand(directive, "define");
+    const char *defined = directive_operand(directive, "define"),
+               *pragma = directive_operand(directive, "pragma");
     const bool ends = directive_operand(directive, "endif") != NULL;
     if (defined) {
         define(macros, defined);
+    } else if (pragma && directive_operand(pragma, "pop_macro")) {
+        for (size_t k = 0; k < macros->count; k++)
+            macros->definitions[k].doubtful = true;
     } else if (string_starts(directive, "if")) {
         macros->depth++;
     } else if (macros->depth && (ends || string_starts(directive, "el"))) {
         for (size_t k = macros->count; k-- > 0 && macros->definitions[k].depth >= macros->depth;)
-            macros->definitions[k].in_closed_branch = true;
+            macros->definitions[k].doubtful = true;
         macros->depth -= ends;
     }
 }
 
-static bool expand(const HeaderMacros *macros, const char *text, Strings *headers, int *expansions)
+static void expand(const HeaderMacros *macros, const char *text, Strings *headers, int *expansions)
 {
     if (*text == '"' || *text == '<') {
         char *header = string_format("%.*s", (int)strcspn(text + 1, "\">\n") + 2, text);
         if (!strings_contain(headers, header))
             strings_add(headers, header);
         free(header);
-        return true;
+        return;
     }
     const size_t length = strcspn(text, " \t\r\n/()");
-    bool known = *text != '(' && ++*expansions <= MOST_EXPANSIONS;
-    for (size_t k = macros->count; known && k-- > 0;) {
+    for (size_t k = ++*expansions <= MOST_EXPANSIONS ? macros->count : 0; k-- > 0;) {
         const MacroDefinition *definition = &macros->definitions[k];
         if (strncmp(definition->name, text, length) != 0 || definition->name[length])
             continue;
-        known = expand(macros, definition->value, headers, expansions);
-        if (!definition->in_closed_branch)
+        expand(macros, definition->value, headers, expansions);
+        if (!definition->doubtful)
             break;
     }
-    return known;
 }
 
-bool header_macros_expand(const HeaderMacros *macros, const char *operand, Strings *headers)
+Strings header_macros_expand(const HeaderMacros *macros, const char *operand)
 {
     int expansions = 0;
-    return expand(macros, operand, headers, &expansions);
+    Strings headers = {0};
+    expand(macros, operand, &headers, &expansions);
+    return headers;
 }

@@ -17,6 +17,6 @@ void header_macros_free(HeaderMacros *macros);
 void header_macros_read(HeaderMacros *macros,
                         const char *directive); // each directive of the source, in order
 
-// Adds each "NAME" or <NAME> that the operand of an #include may stand for; a macro that is never defined has
-// none. False if only a preprocessor can tell.
-bool header_macros_expand(const HeaderMacros *macros, const char *operand, Strings *headers);
+// Each "NAME" or <NAME> that the operand of an #include may stand for. A macro with parameters has none.
+// The caller frees them.
+Strings header_macros_expand(const HeaderMacros *macros, const char *operand);

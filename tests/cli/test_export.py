@@ -395,12 +395,22 @@ INCLUDING = """return { source = "k.cu", entry = "k", cases = { axis("n", { 64 }
   options = { '-DGIVEN="two.h"' }, launch = { grid = 1, block = 64 }, args = { output("y", "f32") },
   expect = { y = function() return 2 end } }"""
 CHOOSING = "#if BLOCK == 64\n#define NAME %s\n#else\n#define NAME %s\n#endif\n#include NAME\n"
+POPPING = """#define NAME "two.h"
+#pragma push_macro("NAME")
+#undef NAME
+#define NAME "three.h"
+#pragma pop_macro("NAME")
+#include NAME"""
 
 
 def export_with_includes(heddle, lines):
     headers = {"two.h": "#define F 2\n", "three.h": "#define F 3\n", "real/two.h": "#define F 3\n"}
     headers["real/outer.h"] = '#include "two.h"\n'
     headers["again.h"] = '#ifndef AGAIN\n#define AGAIN\n#include "again.h"\n#else\n#define F 2\n#endif\n'
+    headers["once.h"] = '#pragma once\n#include "once.h"\n#define NAME "three.h"\n'
+    headers["guarded.h"] = '#ifndef GUARD\n#define GUARD\n#if 1\n#include "guarded.h"\n#else\n#endif\n#endif\n'
+    headers["there.h"] = '#ifdef BACK\n#define F 2\n#else\n#include "back.h"\n#endif\n'
+    headers["back.h"] = '#define BACK\n#include "there.h"\n'
     for name, text in headers.items():
         heddle.write(name, text)
     (heddle.folder / "link.h").symlink_to("real/outer.h")
@@ -421,8 +431,22 @@ def export_with_includes(heddle, lines):
         '#define NAME "three.h"\n#undef NAME\n#define NAME LATER\n#define LATER "two.h"\n#include NAME',
         '#ifdef NEVER\n#include NEVER\n#endif\n#include "two.h"',
         CHOOSING % ("<cuda_fp16.h>", "<cuda_bf16.h>") + '#include "two.h"',
+        '#define STD(x) <cuda/std/x>\n#include STD(cstdint)\n#include "two.h"',
+        '#include "once.h"\n#include "guarded.h"\n#if __has_include ("two.h") && 1 < 2\n#include "two.h"\n#endif',
     ],
-    ids=["link", "option", "slashes", "ends in R", "not raw", "raw", "redefined", "undefined", "libraries"],
+    ids=[
+        "link",
+        "option",
+        "slashes",
+        "ends in R",
+        "not raw",
+        "raw",
+        "redefined",
+        "unset",
+        "libraries",
+        "made",
+        "guards",
+    ],
 )
 def test_the_header_that_the_compiler_read_is_written_in(heddle, lines):
     text = export_with_includes(heddle, lines).read_text()
@@ -434,10 +458,13 @@ def test_the_header_that_the_compiler_read_is_written_in(heddle, lines):
     ("lines", "why"),
     [
         (CHOOSING % ('"two.h"', '"three.h"'), "only a preprocessor can name"),
-        ("#define TEXT(x) #x\n#include TEXT(two.h)", "only a preprocessor can name"),
+        ('#include "once.h"\n#undef NAME\n#define NAME "two.h"\n#include "once.h"\n#include NAME', "preprocessor"),
+        (POPPING, "only a preprocessor can name"),
+        ('#define HAS(x) __has_include(x)\n#if HAS("two.h")\n#define F 2\n#endif', "tests for a header"),
         ('#include "again.h"', "includes itself"),
+        ('#include "there.h"', "includes itself"),
     ],
-    ids=["chosen", "made", "again"],
+    ids=["chosen", "once", "popped", "tested", "again", "mutual"],
 )
 def test_headers_that_take_a_preprocessor_leave_the_checked_machine_code(heddle, lines, why):
     text = export_with_includes(heddle, lines).read_text()
