@@ -19,7 +19,8 @@ local companions = {}
 -- The full case of a `single` one has an array of so many elements, which makes a template choose its widest index.
 -- The later counts are for a spec that cannot be so large.
 local GENERAL_ELEMENTS, GENERAL_SIZE, MOST_FURTHER_FORMS = { 2 ^ 33, 2 ^ 31, 2 ^ 24 }, 37, 3
-local LEAST_SHRUNK, MOST_NEAR_ONE, GROWTH, WIDEST_RUN, LEAST_STRETCH = 16, 64, 4, 32, 1 << 24
+local LEAST_SHRUNK, MOST_NEAR_ONE, GROWTH, WIDEST_RUN = 16, 64, 4, 32
+local STRETCH_BITS, MOST_STRETCHED_ELEMENTS = 24, 2 ^ 38
 local SMALLER_EIGHTHS = { 6, 4, 3, 2 }
 
 local with = coverage.with
@@ -143,12 +144,15 @@ local function add_ragged(spec, all, own, add)
   return case
 end
 
--- The case with one size so large that a template writes its source for any: wide indices, and no more alignment than
--- the case has.
+-- The case with one size so large that a template takes its widest index, and keeps an odd case's source for the
+-- aligned sizes below. Nil if the arrays do not grow so with that size.
 local function stretched(own, case, name)
-  local full = with(case, { [name] = case[name] + LEAST_STRETCH })
-  while trace.most_elements(own.first, full) < GENERAL_ELEMENTS[1] and full[name] < GENERAL_ELEMENTS[1] do
-    full[name] = 2 * full[name] - case[name]
+  local full
+  for bits = 5, 34 do
+    local longer = with(case, { [name] = case[name] + (1 << bits) })
+    local elements = trace.most_elements(own.first, longer)
+    if elements > MOST_STRETCHED_ELEMENTS or full and bits > STRETCH_BITS then break end
+    full = elements >= GENERAL_ELEMENTS[1] and longer or nil
   end
   return full
 end
@@ -157,18 +161,15 @@ local function add_larger(spec, all, own, odd, name, add)
   local function is_fast(other) return other.kind ~= "single" end
   if is_served(all, own, with(odd, { [name] = odd[name] * 3 // 2 | 1 }), is_fast) then return end
   local case = with(odd, { [name] = GROWTH * odd[name] + 1 })
-  local axes, aligned = adapted_axes(spec, own, case), check.copy(case)
-  if not axes then return end
-  local function find_larger(sizes) -- the spec may refuse the stretched case
-    return find(spec, "larger", own.least, axes, sizes, stretched(own, sizes, name))
-      or find(spec, "larger", own.least, axes, sizes)
-  end
-  local ragged = find_larger(case)
+  local axes = adapted_axes(spec, own, case)
+  local ragged, aligned = axes and find(spec, "larger", own.least, axes, case), check.copy(case)
   if not ragged then return end
+  -- The source for an odd case serves aligned sizes only below that case.
   for _, extent in ipairs(extents_of(spec, own)) do aligned[extent] = case[extent] + -case[extent] % WIDEST_RUN end
-  local whole = find_larger(aligned)
-  if whole and not coverage.has_source_of(ragged, whole.base) then add(whole) end
-  add(ragged)
+  if not coverage.serving(ragged, aligned) then add(find(spec, "larger", own.least, axes, aligned)) end
+  local full = stretched(own, case, name)
+  local wide = full and find(spec, "larger", own.least, axes, case, full)
+  add(wide and coverage.includes(wide, ragged) and wide or ragged)
 end
 
 -- Calls `add` with each companion of the winner whose coverage is `own`, but for the `single` ones; or with nil.

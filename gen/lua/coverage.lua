@@ -4,6 +4,7 @@
 -- A coverage has the variant's `axes` and `case`, `least` (see trace.path), `free` (the sizes that can vary), `base`
 -- (its ordinary lowering), `paths`, `limits` (conditions that hold beside those of any path), `missed` (sizes at
 -- which the same axes give another source), and `unfinished` if it has more paths than were followed.
+local arguments = require("arguments")
 local check = require("check")
 local conditions = require("conditions")
 local formula = require("formula")
@@ -72,7 +73,7 @@ function coverage.pin(covered, why)
   covered.free, covered.narrowed = {}, why
 end
 
-function coverage.has_source_of(covered, path)
+local function runs_on_base(covered, path)
   for _, step in ipairs(path.steps) do
     local unit = step.unit and covered.units[step.unit]
     if step.unit and not (unit and unit.names[step.entry or step.symbol]) then return false end
@@ -134,6 +135,14 @@ local function points_around(covered)
   return points
 end
 
+-- Whether it serves all that `other` does, as far as those sizes tell.
+function coverage.includes(covered, other)
+  for _, point in ipairs(points_around(other)) do
+    if coverage.serving(other, point) and not coverage.serving(covered, point) then return false end
+  end
+  return true
+end
+
 local function add_path(covered, path)
   path.conditions, path.text = conditions.pruned(path.conditions), path.text or trace.operation_text(path)
   for k, other in ipairs(covered.paths) do
@@ -179,7 +188,7 @@ local function explore(spec, covered)
     elseif is_new then
       local path = trace.path(spec, variant_at(spec, covered, point), covered.rules, covered.least, most_turns(spec))
       count, path.sizes = count + 1, point
-      if not path.why and coverage.has_source_of(covered, path) and not is_makeshift(spec, covered, point) then
+      if not path.why and runs_on_base(covered, path) and not is_makeshift(spec, covered, point) then
         add_path(covered, path)
         add_exits(points, covered, path)
       else
@@ -249,7 +258,9 @@ function coverage.find(spec, axes, case, full, least, winner_axes)
   }
   aim(spec, covered, full)
   if winner_axes then loosen_rules(spec, covered, winner_axes) end
+  arguments.limited = true -- as when it is compiled
   local base = trace.path(spec, variant_at(spec, covered, {}), covered.rules, {}, full and most_turns(spec))
+  arguments.limited = false
   if base.why then return nil, base.why end
   if not full then spec.tuned_turns = math.max(spec.tuned_turns or 0, base.turns) end
   covered.base, base.sizes = base, case

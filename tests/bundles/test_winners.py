@@ -78,11 +78,29 @@ def test_a_held_row_has_companions_for_shorter_odd_and_longer_rows(target):
 
 
 @pytest.mark.parametrize("backend", ["emu"], indirect=True)
-def test_rows_of_any_greater_length_are_read_in_vectors(target):
+@pytest.mark.parametrize(
+    ("matrix", "tuned", "rows", "lengths"),
+    [
+        ("shape = { v.r, v.c }", (1 << 18, 1024), [1, 1000, 1 << 20], [4096, 4100, 8196, 50257, 131072, 1000004]),
+        ("shape = { v.r, v.c }", (1 << 22, 1024), [1, 1000], [1032, 4096, 32768]),
+        ("shape = { v.r, v.c // 3 }", (64, 3072), [64], [6144, 12288]),
+        ("shape = { cdiv(v.r, v.c), v.c }", (1 << 22, 1024), [4104, 1 << 22], [4104]),
+        ("shape = { v.r, v.c }, strides = { 1 << 30, 1 }", (4, 1024), [4], [4096]),
+    ],
+    ids=["any length", "many rows", "derived length", "one row", "fixed pitch"],
+)
+def test_rows_past_the_winners_are_read_in_vectors(target, matrix, tuned, rows, lengths):
+    spec = target.heddle.write(
+        "less.lua",
+        f"""return {{ template = "rows", cases = {{ axis("r", {{ {tuned[0]} }}), axis("c", {{ {tuned[1]} }}) }},
+          axes = "auto", args = function(v) return {{ inout("x", "f16", {{ {matrix} }}) }} end,
+          body = {{ across("top", "max", "x"), "x -= top;" }} }}""",
+    )
     sets = ["staging=local", "between=recompute", "width=8", "items=4", "threads=32", "block=64", "cluster=1"]
-    target.first(Path(__file__).with_name("specs") / "centred.lua", "rows=256Ki", "columns=1024", *sets)
+    _, notes = target.first(spec, *sets)
+    assert not notes
     bundle = launcher_api.Bundle(target.contents)
-    for sizes in itertools.product([1, 1000, 1 << 20], [4096, 4100, 8196, 50257, 131072, 1000004]):
+    for sizes in itertools.product(rows, lengths):
         assert b"width=8" in bundle.pick("emu", sizes).label, sizes
 
 
