@@ -75,7 +75,7 @@ void t4_write(FILE *file, const Runs *runs)
         for (size_t k = 0; k < runs->runs[r]->count; k++) {
             const Result *result = runs->runs[r]->results[k];
             json_t *entry = entry_of(runs->runs[r], result);
-            char *text = json_dumps(entry, record_digits(result->case_values, result->axes));
+            char *text = json_dumps(entry, record_digits_for(result->case_values, result->axes));
             fprintf(file, "%s\n  %s", comma, text ? text : "null");
             comma = ",";
             free(text);

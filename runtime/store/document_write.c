@@ -6,8 +6,7 @@
 // One call to the stream for a value; json_dumpf makes one for each token.
 static void write_value(FILE *file, const json_t *value)
 {
-    const size_t digits = record_digits(json_object_get(value, "case"), json_object_get(value, "axes"));
-    char *text = json_dumps(value, digits | JSON_ENCODE_ANY);
+    char *text = json_dumps(value, record_digits(value) | JSON_ENCODE_ANY);
     fputs(text ? text : "null", file);
     free(text);
 }

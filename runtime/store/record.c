@@ -358,7 +358,12 @@ static bool fit_15_digits(json_t *values)
     return true;
 }
 
-size_t record_digits(json_t *case_values, json_t *axes)
+size_t record_digits_for(json_t *case_values, json_t *axes)
 {
     return fit_15_digits(case_values) && fit_15_digits(axes) ? RECORD_DIGITS : JSON_REAL_PRECISION(17);
+}
+
+size_t record_digits(const json_t *record)
+{
+    return record_digits_for(json_object_get(record, "case"), json_object_get(record, "axes"));
 }

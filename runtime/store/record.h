@@ -9,7 +9,8 @@
 #define RECORD_DIGITS JSON_REAL_PRECISION(15)
 
 // Those, or all digits for a result with a case or an axis that needs them: its id was made from that value.
-size_t record_digits(json_t *case_values, json_t *axes);
+size_t record_digits_for(json_t *case_values, json_t *axes);
+size_t record_digits(const json_t *record);
 
 json_t *record_of_result(const Result *result); // without its key and samples
 json_t *record_of_run(const Run *run);

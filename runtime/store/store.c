@@ -33,8 +33,7 @@ static int64_t now_us(void)
 static char *record_text(json_t *record, const char *derived)
 {
     json_object_del(record, derived);
-    const size_t digits = record_digits(json_object_get(record, "case"), json_object_get(record, "axes"));
-    char *text = json_dumps(record, JSON_COMPACT | digits);
+    char *text = json_dumps(record, JSON_COMPACT | record_digits(record));
     json_decref(record);
     return text;
 }
