@@ -112,6 +112,15 @@ bool directive_is_test(const char *directive)
     return string_starts(directive, "if") || string_starts(directive, "elif");
 }
 
+DirectiveNesting directive_nesting(const char *directive)
+{
+    if (string_starts(directive, "if"))
+        return DIRECTIVE_OPENS;
+    if (string_starts(directive, "el"))
+        return DIRECTIVE_TURNS;
+    return string_starts(directive, "endif") ? DIRECTIVE_CLOSES : DIRECTIVE_OTHER;
+}
+
 char *identifier_next(const char **at)
 {
     while (**at) {

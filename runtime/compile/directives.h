@@ -20,5 +20,9 @@ const char *directive_next(DirectiveReader *reader);
 const char *directive_operand(const char *directive, const char *name);
 bool directive_is_test(const char *directive); // #if, #elif, #ifdef or their kin
 
+// What a directive does to the nesting of #if lines. #elif and #else are DIRECTIVE_TURNS.
+typedef enum { DIRECTIVE_OTHER, DIRECTIVE_OPENS, DIRECTIVE_TURNS, DIRECTIVE_CLOSES } DirectiveNesting;
+DirectiveNesting directive_nesting(const char *directive);
+
 // Moves `*at` past the next identifier, and returns a copy of it; or NULL. The caller frees it.
 char *identifier_next(const char **at);

@@ -113,11 +113,11 @@ static void read_directive(Outline *outline, const char *directive, const char *
         Line *line = add_line(outline, defined ? LINE_DEFINE : LINE_UNDEF, string_copy(directive));
         line->macro = string_format("%.*s", (int)strcspn(macro, "( \t\r"), macro);
         line->is_risky = !outline->in_prelude;
-    } else if (string_starts(directive, "if")) {
+    } else if (directive_nesting(directive) == DIRECTIVE_OPENS) {
         add_line(outline, LINE_IF, string_copy(directive));
-    } else if (outline->opening != NO_LINE && string_starts(directive, "el")) {
+    } else if (outline->opening != NO_LINE && directive_nesting(directive) == DIRECTIVE_TURNS) {
         add_line(outline, LINE_ELSE, string_copy(directive));
-    } else if (outline->opening != NO_LINE && string_starts(directive, "endif")) {
+    } else if (outline->opening != NO_LINE && directive_nesting(directive) == DIRECTIVE_CLOSES) {
         add_line(outline, LINE_ENDIF, string_copy("endif"));
     }
 }

@@ -108,11 +108,11 @@ static bool is_guarded(const char *text)
     DirectiveReader reader = {.at = text};
     for (const char *directive; (directive = directive_next(&reader)); count++) {
         const char *pragma = directive_operand(directive, "pragma");
-        const bool opens = string_starts(directive, "if");
+        const DirectiveNesting nesting = directive_nesting(directive);
         once |= pragma && directive_operand(pragma, "once");
-        enclosed &= depth ? depth > 1 || !string_starts(directive, "el") : opens && !count;
-        depth += opens;
-        depth -= depth && directive_operand(directive, "endif");
+        enclosed &= depth ? depth > 1 || nesting != DIRECTIVE_TURNS : nesting == DIRECTIVE_OPENS && !count;
+        depth += nesting == DIRECTIVE_OPENS;
+        depth -= depth && nesting == DIRECTIVE_CLOSES;
     }
     return once || enclosed;
 }

@@ -47,18 +47,18 @@ void header_macros_read(HeaderMacros *macros, const char *directive)
 {
     const char *defined = directive_operand(directive, "define"),
                *pragma = directive_operand(directive, "pragma");
-    const bool ends = directive_operand(directive, "endif") != NULL;
+    const DirectiveNesting nesting = directive_nesting(directive);
     if (defined) {
         define(macros, defined);
     } else if (pragma && directive_operand(pragma, "pop_macro")) {
         for (size_t k = 0; k < macros->count; k++)
             macros->definitions[k].doubtful = true;
-    } else if (string_starts(directive, "if")) {
+    } else if (nesting == DIRECTIVE_OPENS) {
         macros->depth++;
-    } else if (macros->depth && (ends || string_starts(directive, "el"))) {
+    } else if (macros->depth && nesting != DIRECTIVE_OTHER) {
         for (size_t k = macros->count; k-- > 0 && macros->definitions[k].depth >= macros->depth;)
             macros->definitions[k].doubtful = true;
-        macros->depth -= ends;
+        macros->depth -= nesting == DIRECTIVE_CLOSES;
     }
 }
 

@@ -14,8 +14,8 @@ typedef struct {
 HeaderMacros header_macros_open(const Unit *unit); // with those that its options define
 void header_macros_free(HeaderMacros *macros);
 
-void header_macros_read(HeaderMacros *macros,
-                        const char *directive); // each directive of the source, in order
+// Takes each directive of the source, in order.
+void header_macros_read(HeaderMacros *macros, const char *directive);
 
 // Each "NAME" or <NAME> that the operand of an #include may stand for. A macro with parameters has none.
 // The caller frees them.
