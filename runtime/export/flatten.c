@@ -21,6 +21,7 @@ typedef struct Open {
 typedef struct {
     const Strings *folders;
     HeaderMacros macros;
+    Strings once; // the files that have #pragma once
     const char *obstacle;
     Text text;
 } Flat;
@@ -117,6 +118,20 @@ static bool is_guarded(const char *text)
     return once || enclosed;
 }
 
+// What stands for #pragma once. Files with the same text each count, so the guard has the file's number.
+static void open_guard(Flat *flat, const char *path, const char *text)
+{
+    size_t k = 0;
+    while (k < flat->once.count && !file_is_same(flat->once.items[k], path))
+        k++;
+    if (k == flat->once.count)
+        strings_add(&flat->once, path);
+    const Hash name = hash_string(text);
+    text_printf(&flat->text, "#ifndef HEDDLE_ONCE_%.12s_%zu\n#define HEDDLE_ONCE_%.12s_%zu", name.hex, k,
+                name.hex, k);
+    header_macros_read(&flat->macros, "ifndef");
+}
+
 static bool add_lines(Flat *flat, const char *text, const Open *open, Error *error);
 
 static bool add_header(Flat *flat, const char *path, const Open *outer, Error *error)
@@ -156,10 +171,7 @@ static bool add_lines(Flat *flat, const char *text, const Open *open, Error *err
         } else if (!pragma || !directive_operand(pragma, "once")) {
             add_directive(flat, reader.start, reader.at, open);
         } else if (!guarded) {
-            const Hash name = hash_string(text);
-            text_printf(&flat->text, "#ifndef HEDDLE_ONCE_%.12s\n#define HEDDLE_ONCE_%.12s", name.hex,
-                        name.hex);
-            header_macros_read(&flat->macros, "ifndef");
+            open_guard(flat, open ? open->path : "", text);
             guarded = true;
         }
         free(path);
@@ -201,6 +213,7 @@ char *flatten_unit(const Unit *unit, const char **obstacle, Error *error)
     free(source);
     free(first);
     header_macros_free(&flat.macros);
+    strings_free(&flat.once);
     *obstacle = flat.obstacle;
     if (ok)
         return text_take(&flat.text);

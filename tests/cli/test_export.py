@@ -411,6 +411,8 @@ def export_with_includes(heddle, lines):
     headers["guarded.h"] = '#ifndef GUARD\n#define GUARD\n#if 1\n#include "guarded.h"\n#else\n#endif\n#endif\n'
     headers["there.h"] = '#ifdef BACK\n#define F 2\n#else\n#include "back.h"\n#endif\n'
     headers["back.h"] = '#define BACK\n#include "there.h"\n'
+    headers["twin.h"] = headers["real/twin.h"] = '#pragma once\n#include "term.h"\n'
+    headers.update({"term.h": "+ 1\n", "real/term.h": "+ 10\n"})
     for name, text in headers.items():
         heddle.write(name, text)
     (heddle.folder / "link.h").symlink_to("real/outer.h")
@@ -451,6 +453,14 @@ def export_with_includes(heddle, lines):
 def test_the_header_that_the_compiler_read_is_written_in(heddle, lines):
     text = export_with_includes(heddle, lines).read_text()
     assert "#define F 2" in text and "#define F 3" not in text and "// This source" not in text
+
+
+@pytest.mark.slow
+def test_each_file_with_pragma_once_counts_once_whatever_its_text(heddle):
+    includes = "".join(f'#include "{name}"\n' for name in ["twin.h", "real/twin.h", "real/../twin.h"])
+    source = export_with_includes(heddle, f"enum {{ SUM = 0\n{includes}}};\nstatic_assert(SUM == 11);\n#define F 2")
+    assert "// This source" not in source.read_text()
+    call(*HOST_COMPILER, "-DHEDDLE_NO_MAIN", "-fsyntax-only", source)
 
 
 @pytest.mark.slow
