@@ -145,7 +145,7 @@ local function add_ragged(spec, all, own, add)
 end
 
 -- The case with one size so large that a template takes its widest index, and keeps an odd case's source for the
--- aligned sizes below. Nil if the arrays do not grow so with that size.
+-- even sizes below. Nil if the arrays do not grow so with that size.
 local function stretched(own, case, name)
   local full
   for bits = 5, 34 do
@@ -157,19 +157,47 @@ local function stretched(own, case, name)
   return full
 end
 
-local function add_larger(spec, all, own, odd, name, add)
+-- With the template's widest index, if that serves all the same sizes. `name` is the first size to stretch for it.
+local function find_larger(spec, own, axes, case, name)
+  local narrow = find(spec, "larger", own.least, axes, case)
+  for k, extent in ipairs(narrow and { name, table.unpack(extents_of(spec, own)) } or {}) do
+    local full = (k == 1 or extent ~= name) and stretched(own, case, extent)
+    local wide = full and find(spec, "larger", own.least, axes, case, full)
+    if wide and coverage.includes(wide, narrow) then return wide end
+  end
+  return narrow
+end
+
+-- Whether another winner serves this one's case at a greater size, and so has the better axes for greater ones yet.
+local function is_outgrown(all, own, name)
+  local function is_winner(other) return not other.kind end
+  for _, other in ipairs(all) do
+    local greater = with(own.case, { [name] = other.case[name] })
+    if greater[name] > own.case[name] and is_served({ other }, own, greater, is_winner) then return true end
+  end
+end
+
+-- The odd case with one size grown until only single elements serve it; or nil.
+local function first_unserved(all, own, odd, name)
   local function is_fast(other) return other.kind ~= "single" end
-  if is_served(all, own, with(odd, { [name] = odd[name] * 3 // 2 | 1 }), is_fast) then return end
-  local case = with(odd, { [name] = GROWTH * odd[name] + 1 })
-  local axes = adapted_axes(spec, own, case)
-  local ragged, aligned = axes and find(spec, "larger", own.least, axes, case), check.copy(case)
+  local case = odd
+  repeat
+    case = with(odd, { [name] = GROWTH * case[name] + 1 })
+    if not is_served(all, own, case, is_fast) then return case end
+  until case[name] > 1 << STRETCH_BITS
+end
+
+local function add_larger(spec, all, own, odd, name, add)
+  local case = not is_outgrown(all, own, name) and first_unserved(all, own, odd, name)
+  local axes = case and adapted_axes(spec, own, case)
+  local ragged = axes and find_larger(spec, own, axes, case, name)
   if not ragged then return end
-  -- The source for an odd case serves aligned sizes only below that case.
+  local aligned = check.copy(case)
   for _, extent in ipairs(extents_of(spec, own)) do aligned[extent] = case[extent] + -case[extent] % WIDEST_RUN end
-  if not coverage.serving(ragged, aligned) then add(find(spec, "larger", own.least, axes, aligned)) end
-  local full = stretched(own, case, name)
-  local wide = full and find(spec, "larger", own.least, axes, case, full)
-  add(wide and coverage.includes(wide, ragged) and wide or ragged)
+  local whole = find_larger(spec, own, axes, aligned, name)
+  local unit = whole and whole.base.units[1]
+  if unit and not ragged.units[unit.key] then add(whole) end
+  add(ragged)
 end
 
 -- Calls `add` with each companion of the winner whose coverage is `own`, but for the `single` ones; or with nil.

@@ -1,5 +1,5 @@
 -- A winner's axes for rows of another length, in a bundle. A held row that is shorter takes fewer items or threads, and
--- one that no longer fits is read again for each pass.
+-- a longer one is read again for each pass.
 local kernel = import("kernel")
 
 local REREAD_ITEMS, ENOUGH_ITEMS, FULL_THREADS_AN_SM = 4, 3, 1024
@@ -43,15 +43,18 @@ local function shrink(v, g, tuned, held)
   return axes
 end
 
+local function reread(v, g)
+  if v.staging == "global" then return {} end
+  return {
+    staging = "global", between = "recompute", items = REREAD_ITEMS, cluster = 1, load = "default",
+    tile = v.tile > 0 and 0 or nil,
+    threads = not g.columns and v.block % device.warp == 0 and math.max(v.threads, device.warp) or nil,
+  }
+end
+
 -- `g` and `tuned` are the geometries of the other case and of the winner's.
 return function(v, g, tuned)
+  if g.length[2] > tuned.length[2] then return reread(v, g) end
   if v.staging == "global" or v.tile > 0 or g.length[2] == tuned.length[2] then return nil end
-  local held = v.items > 0 and v.items or cdiv(tuned.slots[2], v.threads * v.cluster)
-  if g.slots[2] > v.threads * v.cluster * held then
-    return {
-      staging = "global", between = "recompute", items = REREAD_ITEMS, cluster = 1, load = "default",
-      threads = not g.columns and v.block % device.warp == 0 and math.max(v.threads, device.warp) or nil,
-    }
-  end
-  return shrink(v, g, tuned, held)
+  return shrink(v, g, tuned, v.items > 0 and v.items or cdiv(tuned.slots[2], v.threads * v.cluster))
 end

@@ -77,31 +77,55 @@ def test_a_held_row_has_companions_for_shorter_odd_and_longer_rows(target):
     assert picks[768].tuned_sizes == picks[1021].tuned_sizes == {"rows": 4096, "columns": 1024}
 
 
-@pytest.mark.parametrize("backend", ["emu"], indirect=True)
-@pytest.mark.parametrize(
-    ("matrix", "tuned", "rows", "lengths"),
-    [
-        ("shape = { v.r, v.c }", (1 << 18, 1024), [1, 1000, 1 << 20], [4096, 4100, 8196, 50257, 131072, 1000004]),
-        ("shape = { v.r, v.c }", (1 << 22, 1024), [1, 1000], [1032, 4096, 32768]),
-        ("shape = { v.r, v.c // 3 }", (64, 3072), [64], [6144, 12288]),
-        ("shape = { cdiv(v.r, v.c), v.c }", (1 << 22, 1024), [4104, 1 << 22], [4104]),
-        ("shape = { v.r, v.c }, strides = { 1 << 30, 1 }", (4, 1024), [4], [4096]),
-    ],
-    ids=["any length", "many rows", "derived length", "one row", "fixed pitch"],
-)
-def test_rows_past_the_winners_are_read_in_vectors(target, matrix, tuned, rows, lengths):
-    spec = target.heddle.write(
+def write_less(heddle, matrix, rows, lengths, more='axes = "auto"'):
+    return heddle.write(
         "less.lua",
-        f"""return {{ template = "rows", cases = {{ axis("r", {{ {tuned[0]} }}), axis("c", {{ {tuned[1]} }}) }},
-          axes = "auto", args = function(v) return {{ inout("x", "f16", {{ {matrix} }}) }} end,
+        f"""return {{ template = "rows", cases = {{ axis("r", {{ {rows} }}), axis("c", {{ {lengths} }}) }}, {more},
+          args = function(v) return {{ inout("x", "f16", {{ {matrix} }}) }} end,
           body = {{ across("top", "max", "x"), "x -= top;" }} }}""",
     )
-    sets = ["staging=local", "between=recompute", "width=8", "items=4", "threads=32", "block=64", "cluster=1"]
-    _, notes = target.first(spec, *sets)
+
+
+MATRIX, HELD = "shape = { v.r, v.c }", "staging=local items=4 threads=32"
+
+
+@pytest.mark.parametrize("backend", ["emu"], indirect=True)
+@pytest.mark.parametrize(
+    ("matrix", "tuned", "axes", "rows", "lengths"),
+    [
+        (MATRIX, (1 << 18, 1024), HELD, [1, 1000, 1 << 20], [4096, 4100, 8196, 50257, 131072, 1000004]),
+        (MATRIX, (1 << 22, 1024), HELD, [1, 1000], [1032, 4096, 32768, 256000, 256001]),
+        (MATRIX, (64, 40), HELD, [64], [1024, 1032, 4097, 1 << 20]),
+        (MATRIX, (65536, 32768), "staging=global items=4 threads=64", [1, 1 << 20], [32768, 50257, 131072]),
+        (MATRIX, (4096, 16), "staging=local items=2 threads=1 tile=2", [8], [4096, 50257]),
+        ("shape = { v.r, v.c // 3 }", (64, 3072), HELD, [64], [6144, 12288]),
+        ("shape = { cdiv(v.r, v.c), v.c }", (1 << 22, 1024), HELD, [4104, 1 << 22, 1 << 33], [4104]),
+        (MATRIX + ", strides = { 1 << 30, 1 }", (4, 1024), HELD, [4], [4096]),
+    ],
+    ids=["any length", "many rows", "spare room", "reread", "tile", "derived length", "one row", "fixed pitch"],
+)
+def test_rows_past_the_winners_are_read_in_vectors(target, matrix, tuned, axes, rows, lengths):
+    sets = ["between=recompute", "width=8", "block=64", "cluster=1", *axes.split()]
+    _, notes = target.first(write_less(target.heddle, matrix, *tuned), *sets)
     assert not notes
     bundle = launcher_api.Bundle(target.contents)
     for sizes in itertools.product(rows, lengths):
         assert b"width=8" in bundle.pick("emu", sizes).label, sizes
+
+
+@pytest.mark.parametrize("backend", ["emu"], indirect=True)
+@pytest.mark.parametrize("lengths", ["256, 512", "512, 256"])
+def test_rows_past_the_winners_take_the_axes_of_the_longest(target, clocked, lengths):
+    axes = """axes = { axis("staging", { "local" }), axis("width", { 8 }), axis("threads", { 32, 64 }) },
+      rules = { rule("one each", function(v) return v.c ~= (v.threads == 32 and 512 or 256) end) }"""
+    spec = write_less(clocked, MATRIX, 4, lengths, axes)
+    clocked("run", spec, "--samples=3")
+    kernel = package.load(clocked.folder / variants_in(clocked, spec, "--arch=emu")[1]["bundle"])
+    for length in (520, 4099):
+        x = numbers((3, length), "f2")
+        expected = x - x.max(1, keepdims=True)
+        assert "staging=global width=8 threads=64" in target.call(kernel, x).label
+        np.testing.assert_array_equal(x, expected)
 
 
 @pytest.mark.parametrize("backend", ["emu"], indirect=True)
