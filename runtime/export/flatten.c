@@ -1,27 +1,28 @@
-// No preprocessor runs: a header is written in wherever it is included, and its guard decides, as before,
-// whether it counts.
+// No preprocessor runs: a header is written in wherever it may count, and its guard decides, as before,
+// whether it does.
 #include "runtime/export/flatten.h"
 
 #include "gen/base/file.h"
 #include "gen/base/memory.h"
 #include "runtime/compile/directives.h"
+#include "runtime/export/header_guards.h"
 #include "runtime/export/header_macros.h"
 
 #include <string.h>
 
-enum { MAX_FLAT_BYTES = 8 << 20 };
+enum { MAX_FLAT_BYTES = 8 << 20, MAX_HEADER_BYTES = 1 << 30 };
 static const char HEADER_TEST[] = "__has_include";
 
 // A file that is being written in, and those that include it.
 typedef struct Open {
-    const char *path, *text;
+    const char *path;
     const struct Open *outer;
 } Open;
 
 typedef struct {
     const Strings *folders;
     HeaderMacros macros;
-    Strings once; // the files that have #pragma once
+    HeaderGuards guards;
     const char *obstacle;
     Text text;
 } Flat;
@@ -84,108 +85,85 @@ static void add_directive(Flat *flat, const char *line, const char *end, const O
     text_add(&flat->text, line, (size_t)(end - line));
 }
 
+static bool follows_word(const char *line, const char *at, const char *word)
+{
+    while (at > line && strchr(" \t", at[-1]))
+        at--;
+    return (size_t)(at - line) >= strlen(word) && string_starts(at - strlen(word), word);
+}
+
 // A macro may stand for that test, and then has the header for an argument.
 static void find_hidden_tests(Flat *flat, const char *directive, const Open *open)
 {
-    for (const char *at = directive; (at = strpbrk(at, "\"<")); at++) {
-        const char *word = at;
-        while (word > directive && strchr(" \t(", word[-1]))
-            word--;
-        const bool answered = word - directive >= (long)strlen(HEADER_TEST) &&
-                              string_starts(word - strlen(HEADER_TEST), HEADER_TEST);
-        char *path = answered ? NULL : find_header(flat, at, open);
+    for (const char *at = directive; (at = strpbrk(at, "(,")); at++) {
+        if (follows_word(directive, at, HEADER_TEST) || follows_word(directive, at, "defined"))
+            continue;
+        char *path = header_path(flat, at + 1 + strspn(at + 1, " \t"), open);
         if (path)
             flat->obstacle = "tests for a header through a macro";
         free(path);
     }
 }
 
-// Whether a header leaves nothing where it includes itself: it has #pragma once, or one #if around all its
-// directives.
-static bool is_guarded(const char *text)
-{
-    bool once = false, enclosed = true;
-    size_t depth = 0, count = 0;
-    DirectiveReader reader = {.at = text};
-    for (const char *directive; (directive = directive_next(&reader)); count++) {
-        const char *pragma = directive_operand(directive, "pragma");
-        const DirectiveNesting nesting = directive_nesting(directive);
-        once |= pragma && directive_operand(pragma, "once");
-        enclosed &= depth ? depth > 1 || nesting != DIRECTIVE_TURNS : nesting == DIRECTIVE_OPENS && !count;
-        depth += nesting == DIRECTIVE_OPENS;
-        depth -= depth && nesting == DIRECTIVE_CLOSES;
-    }
-    return once || enclosed;
-}
-
-// What stands for #pragma once. Files with the same text each count, so the guard has the file's number.
-static void open_guard(Flat *flat, const char *path, const char *text)
-{
-    size_t k = 0;
-    while (k < flat->once.count && !file_is_same(flat->once.items[k], path))
-        k++;
-    if (k == flat->once.count)
-        strings_add(&flat->once, path);
-    const Hash name = hash_string(text);
-    text_printf(&flat->text, "#ifndef HEDDLE_ONCE_%.12s_%zu\n#define HEDDLE_ONCE_%.12s_%zu", name.hex, k,
-                name.hex, k);
-    header_macros_read(&flat->macros, "ifndef");
-}
-
 static bool add_lines(Flat *flat, const char *text, const Open *open, Error *error);
 
 static bool add_header(Flat *flat, const char *path, const Open *outer, Error *error)
 {
-    for (const Open *open = outer; open; open = open->outer) {
-        if (!file_is_same(open->path, path))
-            continue;
-        if (!is_guarded(open->text))
-            flat->obstacle = "has a header that includes itself";
+    if (flat->text.length > MAX_FLAT_BYTES || header_guards_is_spent(&flat->guards, path))
         return true;
+    for (const Open *open = outer; open; open = open->outer) {
+        if (file_is_same(open->path, path)) {
+            flat->obstacle = "has a header that includes itself";
+            return true;
+        }
     }
     Text contents = {0};
-    bool ok = file_read_text(path, MAX_FLAT_BYTES, &contents, error);
+    bool ok = file_read_text(path, MAX_HEADER_BYTES, &contents, error);
     if (ok && contents.length > 0) {
+        if (strstr(contents.data, "_Pragma(\"once\")"))
+            flat->obstacle = "has a header that _Pragma guards";
         text_printf(&flat->text, "// from %s\n", path_name(path));
-        ok = add_lines(flat, contents.data, &(Open){path, contents.data, outer}, error);
+        ok = add_lines(flat, contents.data, &(Open){path, outer}, error);
         text_printf(&flat->text, "// end of %s", path_name(path));
     }
     text_free(&contents);
     return ok;
 }
 
+// A #pragma once, which may stand under an #if, becomes the #define of a guard around the whole file.
 static bool add_lines(Flat *flat, const char *text, const Open *open, Error *error)
 {
-    bool ok = true, guarded = false;
+    bool ok = true;
+    const size_t number = header_guards_enter(&flat->guards, open ? open->path : "", text);
+    char *guard = number ? string_format("HEDDLE_ONCE_%.12s_%zu", hash_string(text).hex, number) : NULL;
+    if (guard) {
+        text_printf(&flat->text, "#ifndef %s\n", guard);
+        header_macros_read(&flat->macros, "ifndef");
+    }
     const char *copied = text;
     DirectiveReader reader = {.at = text};
     for (const char *directive; ok && (directive = directive_next(&reader)); copied = reader.at) {
-        const char *pragma = directive_operand(directive, "pragma");
         char *path = header_path(flat, directive_operand(directive, "include"), open);
-        header_macros_read(&flat->macros, directive);
-        if (directive_is_test(directive))
+        if (directive_is_test(directive) || directive_operand(directive, "define"))
             find_hidden_tests(flat, directive, open);
+        header_macros_read(&flat->macros, directive);
+        header_guards_read(&flat->guards, directive);
         text_add(&flat->text, copied, (size_t)(reader.start - copied));
-        if (path) {
+        if (path)
             ok = add_header(flat, path, open, error);
-        } else if (!pragma || !directive_operand(pragma, "once")) {
+        else if (guard && header_guards_is_pragma(directive))
+            text_printf(&flat->text, "#define %s", guard);
+        else
             add_directive(flat, reader.start, reader.at, open);
-        } else if (!guarded) {
-            open_guard(flat, open ? open->path : "", text);
-            guarded = true;
-        }
         free(path);
-        if (ok && flat->text.length > MAX_FLAT_BYTES)
-            ok = error_set(error, ERROR_USAGE,
-                           "with its own headers, the source is over the limit of %s for an export",
-                           size_text(MAX_FLAT_BYTES).text);
     }
     text_free(&reader.line);
     text_printf(&flat->text, "%s%s", copied, !*text || string_ends(text, "\n") ? "" : "\n");
-    if (guarded) {
+    if (guard) {
         text_append(&flat->text, "\n#endif\n"); // the last line may end in a backslash
         header_macros_read(&flat->macros, "endif");
     }
+    free(guard);
     return ok;
 }
 
@@ -208,12 +186,17 @@ char *flatten_unit(const Unit *unit, const char **obstacle, Error *error)
 {
     Flat flat = {.folders = &unit->folders, .macros = header_macros_open(unit), .obstacle = ""};
     char *first = first_includes(&unit->options), *source = unit_source(unit);
-    const bool ok = add_lines(&flat, first, &(Open){"./", "", NULL}, error) &&
+    const bool ok = add_lines(&flat, first, &(Open){"./", NULL}, error) &&
                     add_lines(&flat, source + strlen(unit->banner), NULL, error);
+    if (flat.text.length > MAX_FLAT_BYTES) {
+        flat.obstacle = "is too large with its headers written in";
+        flat.text.length = 0;
+        text_printf(&flat.text, "%s%s\n", first, source + strlen(unit->banner));
+    }
     free(source);
     free(first);
     header_macros_free(&flat.macros);
-    strings_free(&flat.once);
+    header_guards_free(&flat.guards);
     *obstacle = flat.obstacle;
     if (ok)
         return text_take(&flat.text);

@@ -71,7 +71,7 @@ static void expand(const HeaderMacros *macros, const char *text, Strings *header
         free(header);
         return;
     }
-    const size_t length = strcspn(text, " \t\r\n/()");
+    const size_t length = strcspn(text, " \t\r\n/(),");
     for (size_t k = ++*expansions <= MOST_EXPANSIONS ? macros->count : 0; k-- > 0;) {
         const MacroDefinition *definition = &macros->definitions[k];
         if (strncmp(definition->name, text, length) != 0 || definition->name[length])

@@ -395,6 +395,7 @@ INCLUDING = """return { source = "k.cu", entry = "k", cases = { axis("n", { 64 }
   options = { '-DGIVEN="two.h"' }, launch = { grid = 1, block = 64 }, args = { output("y", "f32") },
   expect = { y = function() return 2 end } }"""
 CHOOSING = "#if BLOCK == 64\n#define NAME %s\n#else\n#define NAME %s\n#endif\n#include NAME\n"
+RENAMING = '#undef NAME\n#define NAME "two.h"\n#include "once.h"\n#include NAME'
 POPPING = """#define NAME "two.h"
 #pragma push_macro("NAME")
 #undef NAME
@@ -412,7 +413,15 @@ def export_with_includes(heddle, lines):
     headers["there.h"] = '#ifdef BACK\n#define F 2\n#else\n#include "back.h"\n#endif\n'
     headers["back.h"] = '#define BACK\n#include "there.h"\n'
     headers["twin.h"] = headers["real/twin.h"] = '#pragma once\n#include "term.h"\n'
-    headers.update({"term.h": "+ 1\n", "real/term.h": "+ 10\n"})
+    headers.update({"term.h": "+ 1\n", "real/term.h": "+ 10\n", "operator.h": '_Pragma("once")\n#define F 2\n'})
+    headers["maybe_once.h"] = "#ifdef NEVER\n#pragma once\n#endif\n+ 100\n"
+    headers["plus.h"] = "// a guard\n#if !defined(PLUS)\n#define PLUS\n+ 1000\n#endif\n"
+    headers["before.h"] = "+ 1\n#ifndef BEFORE\n#define BEFORE\n#endif\n"
+    headers["after.h"] = "#ifndef AFTER\n#define AFTER\n#endif\n+ 1\n"
+    headers["level.h"] = '#ifndef DEEP\n#ifndef LEVEL\n#define LEVEL\n#include "level.h"\n#endif\n#endif\n'
+    headers["wide.h"] = f"// {'x' * (1 << 20)}\n"
+    for k in range(24):
+        headers[f"layer{k}.h"] = "#pragma once\n" + "".join(f'#include "layer{j}.h"\n' for j in reversed(range(k)))
     for name, text in headers.items():
         heddle.write(name, text)
     (heddle.folder / "link.h").symlink_to("real/outer.h")
@@ -425,7 +434,7 @@ def export_with_includes(heddle, lines):
     "lines",
     [
         '#include "link.h"',
-        "#include GIVEN",
+        "#if defined(GIVEN)\n#include GIVEN\n#endif",
         "#include <real//..//two.h>",
         '#define COLOR "red"\n__device__ const char *text = COLOR"(";\n#include "two.h"',
         '#if 0\nR"old"\n#endif\n#include "two.h"',
@@ -456,9 +465,18 @@ def test_the_header_that_the_compiler_read_is_written_in(heddle, lines):
 
 
 @pytest.mark.slow
-def test_each_file_with_pragma_once_counts_once_whatever_its_text(heddle):
-    includes = "".join(f'#include "{name}"\n' for name in ["twin.h", "real/twin.h", "real/../twin.h"])
-    source = export_with_includes(heddle, f"enum {{ SUM = 0\n{includes}}};\nstatic_assert(SUM == 11);\n#define F 2")
+@pytest.mark.parametrize(
+    ("lines", "total"),
+    [
+        ("twin.h, real/twin.h, real/../twin.h, layer23.h", 11),
+        ("maybe_once.h, maybe_once.h, before.h, before.h, after.h, after.h", 204),
+        ("#ifdef NEVER, twin.h, plus.h, #else, twin.h, #endif, plus.h, twin.h, plus.h, #undef PLUS, plus.h", 2001),
+    ],
+    ids=["once", "no guards", "guards"],
+)
+def test_a_header_counts_as_often_as_it_did(heddle, lines, total):
+    includes = re.sub(r"\S+\.h", r'#include "\g<0>"', lines).replace(", ", "\n")
+    source = export_with_includes(heddle, f"enum {{ F = 2, N = 0\n{includes}\n}};\nstatic_assert(N == {total});")
     assert "// This source" not in source.read_text()
     call(*HOST_COMPILER, "-DHEDDLE_NO_MAIN", "-fsyntax-only", source)
 
@@ -468,13 +486,18 @@ def test_each_file_with_pragma_once_counts_once_whatever_its_text(heddle):
     ("lines", "why"),
     [
         (CHOOSING % ('"two.h"', '"three.h"'), "only a preprocessor can name"),
-        ('#include "once.h"\n#undef NAME\n#define NAME "two.h"\n#include "once.h"\n#include NAME', "preprocessor"),
+        ('#if 1\n#include "once.h"\n#endif\n' + RENAMING, "only a preprocessor can name"),
         (POPPING, "only a preprocessor can name"),
         ('#define HAS(x) __has_include(x)\n#if HAS("two.h")\n#define F 2\n#endif', "tests for a header"),
+        ("#define HAS(x) __has_include(x)\n#if HAS(GIVEN)\n#define F 2\n#endif", "tests for a header"),
+        ('#define HAS(x) __has_include(x)\n#define F (1 + 1)\n#define HAVE HAS("two.h")', "tests for a header"),
+        ('#include "level.h"\n#define F 2', "includes itself"),
+        ('#include "operator.h"', "_Pragma"),
+        ('#include "wide.h"\n' * 9 + '#include "two.h"', "too large"),
         ('#include "again.h"', "includes itself"),
         ('#include "there.h"', "includes itself"),
     ],
-    ids=["chosen", "once", "popped", "tested", "again", "mutual"],
+    ids=["chosen", "once", "popped", "tested", "named", "defined", "level", "operator", "large", "again", "mutual"],
 )
 def test_headers_that_take_a_preprocessor_leave_the_checked_machine_code(heddle, lines, why):
     text = export_with_includes(heddle, lines).read_text()
