@@ -12,17 +12,31 @@ enum {
     LONG_ROW = 4096, // elements, beside which a ragged end is a small part
 };
 
-// The least or the greatest of some integers; 0 if there is anything else among them.
-static json_int_t extreme(const json_t *values, bool greatest)
+// The greatest of some integers; 0 if there is anything else among them.
+static json_int_t greatest(const json_t *values)
 {
-    json_int_t found = json_integer_value(json_array_get(values, 0));
+    json_int_t found = 0;
     for (size_t k = 0; k < json_array_size(values); k++) {
         if (!json_is_integer(json_array_get(values, k)))
             return 0;
-        const json_int_t value = json_integer_value(json_array_get(values, k));
-        found = greatest ? MAX(found, value) : MIN(found, value);
+        found = MAX(found, json_integer_value(json_array_get(values, k)));
     }
     return found;
+}
+
+// The least real value that `small` shrinks; 0 if the case is no size. Where it also has values that are
+// small already, it must reach far past them, or it may be a list of strides.
+static json_int_t least_shrunk(const json_t *real, const json_t *few)
+{
+    const json_int_t most_small = greatest(few), most = greatest(real);
+    json_int_t least = most;
+    bool all = true;
+    for (size_t k = 0; k < json_array_size(real); k++) {
+        const json_int_t value = json_integer_value(json_array_get(real, k));
+        least = value > most_small ? MIN(least, value) : least;
+        all &= value > most_small;
+    }
+    return most_small > 0 && most_small < INT64_MAX / 2 && (all || most_small <= most / HEADROOM) ? least : 0;
 }
 
 Sizes sizes_find(const Space *full, const Space *small)
@@ -30,15 +44,14 @@ Sizes sizes_find(const Space *full, const Space *small)
     Sizes sizes = {0};
     for (size_t k = 0; k < small->case_count; k++) {
         json_t *real = (json_t *)full->dimensions[k].values, *few = (json_t *)small->dimensions[k].values;
-        const json_int_t most_small = extreme(few, true);
-        if (most_small > 0 && most_small < INT64_MAX / 2 && most_small < extreme(real, false))
+        if (least_shrunk(real, few))
             sizes.items[sizes.count++] =
                 (Size){string_copy(small->dimensions[k].name), json_incref(real), json_incref(few), 1};
     }
     for (Size *size = sizes.items; size < sizes.items + sizes.count; size++) {
         const json_int_t round = 1 << LOG2_ELEMENTS / sizes.count;
-        size->base = round * HEADROOM <= extreme(size->real, false) ? round : 1;
-        while (size->base < extreme(size->small, true))
+        size->base = round * HEADROOM <= least_shrunk(size->real, size->small) ? round : 1;
+        while (size->base < greatest(size->small))
             size->base *= 2;
     }
     return sizes;

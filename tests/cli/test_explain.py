@@ -147,6 +147,11 @@ def test_a_stand_in_size_keeps_the_real_alignment(heddle):
     assert odd["load_sectors_per_request"] == pytest.approx(4 + 7 / 8, abs=0.03)
 
 
+def test_a_case_that_is_small_already_leaves_the_others_their_alignment(heddle):
+    variants = heddle.variants("explain", heddle.write("rows.lua", ROWS.replace("8192, 8193", "32, 8192")))
+    assert [(v["case"]["columns"], v["load_sectors_per_request"]) for v in variants] == [(32, 4), (256, 4)]
+
+
 CUBE = """return {
   about = "Cube", template = "stencil", cases = { axis("side", { 512 }) }, small = { side = { 2, 11 } },
   axes = { axis("staging", { "global" }), axis("width", { 1 }), axis("block_x", { 32 }), axis("block_y", { 4 }) },
