@@ -284,3 +284,13 @@ def test_a_chart_has_room_for_a_measure_below_zero(heddle):
     low, zero, high = seen["heights"]
     assert 0 < high < zero < low < seen["bottom"]
     assert low - zero == pytest.approx(2 * (zero - high))
+
+
+def test_exact_halves_are_rounded_as_in_the_terminal(heddle):
+    shares, values = [0.3125, 0.0625, 0.1875, 0.0015], [100.25, 100.75, 10.125, 0.03125, 100.15, 100.35]
+    metrics = {f"s{k}_share": share for k, share in enumerate(shares)} | {f"m{k}": v for k, v in enumerate(values)}
+    variant = made.variant({"a": 1}, 700, metrics=metrics)
+    heddle.write("in.json", made.document(made.run([variant])))
+    expected = ["31.2%", "6.2%", "18.8%", "0.1%", "100.2", "100.8", "10.12", "0.0312", "100.2", "100.3"]
+    assert ", ".join(map(" ".join, zip(metrics, expected))) in heddle("report", "in.json").stdout
+    assert " ".join(expected) in " ".join(browse(heddle, 'seen.chosen = texts("#variant dd");', "in.json")["chosen"])

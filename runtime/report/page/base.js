@@ -30,22 +30,32 @@ function chooses(view, variant) {
 }
 
 // These round as runtime/report/figures.c does.
-const wholeFormat = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0, roundingMode: "halfEven" });
-const count = (value) => wholeFormat.format(value);
-const digits = (value, many) => String(Number(value.toPrecision(many)));
+// A format gets all the digits of a number, so that only an exact half goes to the even side.
+const rounding = (options) => {
+  const format = new Intl.NumberFormat("en-US", { roundingMode: "halfEven", ...options });
+  return (value) => format.format(Number(value).toPrecision(60));
+};
+const count = rounding({ maximumFractionDigits: 0 });
+const withPlaces = [0, 1, 2, 3].map((places) =>
+  rounding({ minimumFractionDigits: places, maximumFractionDigits: places, useGrouping: false }),
+);
+const fixed = (value, places) => withPlaces[places](value);
+const withDigits = [];
+const digits = (value, many) =>
+  String(Number((withDigits[many] ??= rounding({ maximumSignificantDigits: many, useGrouping: false }))(value)));
 
 function figure(value) {
   const size = Math.abs(value);
   if (size >= 999.95) return count(value);
-  return size < 0.1 ? digits(value, 3) : value.toFixed(size < 9.9995 ? 3 : size < 99.995 ? 2 : 1);
+  return size < 0.1 ? digits(value, 3) : fixed(value, size < 9.9995 ? 3 : size < 99.995 ? 2 : 1);
 }
 
 function ratioText(ratio) {
   if (ratio < 0.1 || ratio > 1e6) return `${digits(ratio, 2)}x`;
-  return `${ratio.toFixed(ratio < 9.995 ? 2 : Number(ratio < 99.95))}x`;
+  return `${fixed(ratio, ratio < 9.995 ? 2 : Number(ratio < 99.95))}x`;
 }
 
-const percent = (share) => `${Math.abs(share) < 0.0005 && share ? digits(share * 100, 2) : (share * 100).toFixed(1)}%`;
+const percent = (share) => `${Math.abs(share) < 0.0005 && share ? digits(share * 100, 2) : fixed(share * 100, 1)}%`;
 const timeUnit = (us) => (us >= 1e6 ? ["s", 1e6] : us >= 1e3 ? ["ms", 1e3] : ["µs", 1]);
 const timeText = (us) => `${figure(us / timeUnit(us)[1])} ${timeUnit(us)[0]}`;
 const isNumber = (value) => typeof value === "number";
@@ -63,7 +73,7 @@ function valueText(value) {
 function sizeText(bytes) {
   let unit = 0;
   for (; bytes >= 1024 && unit < 4; unit++) bytes /= 1024;
-  return `${bytes.toFixed(Number(!Number.isInteger(bytes)))} ${["B", "KiB", "MiB", "GiB", "TiB"][unit]}`;
+  return `${fixed(bytes, Number(!Number.isInteger(bytes)))} ${["B", "KiB", "MiB", "GiB", "TiB"][unit]}`;
 }
 
 function metricText(name, value, whole = true) {
