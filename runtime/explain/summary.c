@@ -77,6 +77,8 @@ static void print_picture(const Printer *printer, const Run *run, Result *const 
         picture_draw(&text, json_object_get(rows[0]->extra, "access_picture"));
         fputs(text.length ? text.data : "", printer->file);
         text_free(&text);
+    } else if (!run->complete) {
+        printer_line(printer, TONE_WARNING, "It was stopped before a variant of %s was traced.", run->spec);
     } else {
         printer_line(printer, TONE_WARNING, "No variant of %s made an access that can be traced.", run->spec);
     }

@@ -163,18 +163,31 @@ static bool sweep_group(Session *session, const Selection *selection, SweepSetti
     return sweep_watched(session, &settings, run, error);
 }
 
-// The emulator is slow: says so of a large case, and takes a sample of what a template suggests.
-static void prepare_to_emulate(const Environment *environment, const Spec *spec, Selection *selection)
+// At full size, the cases may be the sides of one array.
+static void tell_of_large_case(const Environment *environment, const Spec *spec)
 {
     const Space *space = spec_space(spec);
+    Text sizes = {0};
+    double elements = 1;
     for (size_t d = 0; d < space->case_count; d++) {
         const long long last =
             json_integer_value(json_array_get(space->dimensions[d].values, space_size(space, d) - 1));
-        if (last >= SLOW_TO_EMULATE)
-            notify(environment, NOTICE_NOTE,
-                   "%s=%lld may be slow on the emulator; the spec's `small`, or --set, gives a smaller size.",
-                   space->dimensions[d].name, last);
+        if (last < (spec_facts(spec)->small ? SLOW_TO_EMULATE : 2))
+            continue;
+        text_printf(&sizes, "%s=%lld ", space->dimensions[d].name, last);
+        elements *= (double)last;
     }
+    if (elements >= SLOW_TO_EMULATE)
+        notify(environment, NOTICE_NOTE,
+               "%smay be slow on the emulator; the spec's `small`, or --set, gives a smaller size.",
+               sizes.data);
+    text_free(&sizes);
+}
+
+// The emulator is slow: says so of a large case, and takes a sample of what a template suggests.
+static void prepare_to_emulate(const Environment *environment, const Spec *spec, Selection *selection)
+{
+    tell_of_large_case(environment, spec);
     if (!spec_facts(spec)->automatic || selection->budget || selection->time_s > 0 || selection->id ||
         selection->search != CHOOSE_BY_DEFAULT)
         return;

@@ -81,6 +81,11 @@ def test_a_large_case_on_the_emulator_gets_a_hint(heddle, spec):
     spec.write_text(SPEC.replace("2 * device.warp", "1"))
     assert "n=67108864 may be slow" in heddle("check", spec, *one, "--set", "n=64Mi", status=1).stderr
     assert "slow" not in heddle("check", spec, *one, status=1).stderr
+    matrix = """return { template = "map", cases = { axis("r", { 65536 }), axis("c", { 4096 }) }, %s
+      args = { output("y", "f32", { length = 1 }) }, body = "y = 1;" }"""
+    for small, told in ("", True), ("small = { c = { 4095 } },", False):
+        done = heddle("check", heddle.write("matrix.lua", matrix % small), "--backend=emu", status=None)
+        assert ("r=65536 c=4096 may be slow" in done.stderr, "slow" in done.stderr) == (told, told)
 
 
 def test_the_id_of_a_full_size_variant_can_be_checked_at_small_sizes(heddle, spec):
