@@ -266,7 +266,8 @@ static void print_hint(const Printer *printer, const Run *run, const Result *a, 
 
 void side_by_side_print(const Printer *printer, const Run *run, const Result *a, const Result *b)
 {
-    char *name = run_title(run), *title = string_format("%s: two variants side by side", name);
+    char *name = run_title(run), *title = string_format("%s%s: two variants side by side", name,
+                                                        run_is_hot(run) ? ", hot cache" : "");
     printer_heading(printer, 1, title);
     free(title);
     free(name);

@@ -13,11 +13,6 @@ void choices_add(Choices *choices, Choice choice)
     choices->items[choices->count++] = choice;
 }
 
-static bool is_newer(const Run *a, const Run *b)
-{
-    return strcmp(data_string(a->provenance, "started"), data_string(b->provenance, "started")) > 0;
-}
-
 // Runs are ranked, so the first result that a run offers for a case is its best.
 static void offer(Choices *choices, const Run *run, const Result *result)
 {
@@ -26,7 +21,7 @@ static void offer(Choices *choices, const Run *run, const Result *result)
         Choice *known = &choices->items[k];
         if (string_equal(known->arch, run->arch) &&
             json_equal(known->result->case_values, result->case_values)) {
-            if (is_newer(run, known->run))
+            if (run_is_newer(run, known->run))
                 *known = choice;
             return;
         }
@@ -52,7 +47,7 @@ Choice choice_by_id(const Runs *runs, const char *id, const char *arch)
         const Run *run = runs->runs[r];
         const Result *result = lookup_result(&(Runs){&runs->runs[r], 1}, choice.result->id, &later);
         if (result && rank_timed(result) && (!arch || string_equal(arch, run->arch)) &&
-            (!choice.run || is_newer(run, choice.run)))
+            (!choice.run || run_is_newer(run, choice.run)))
             choice = (Choice){run->arch, id, run, result};
     }
     return choice;

@@ -25,8 +25,7 @@ static Level level_of_small_data(const Run *run, const Result *best)
     const double l2_bytes = data_number(run->device, "l2_bytes");
     if ((double)best->bytes > 2 * l2_bytes)
         return LEVEL_CHIP;
-    const bool hot = string_equal(data_string(json_object_get(run->provenance, "settings"), "cache"), "hot");
-    return hot && (double)best->bytes <= l2_bytes / 2 ? LEVEL_L2 : LEVEL_NONE;
+    return run_is_hot(run) && (double)best->bytes <= l2_bytes / 2 ? LEVEL_L2 : LEVEL_NONE;
 }
 
 static Level level_of(const Run *run, const Result *best)

@@ -20,11 +20,10 @@ static void print_title(const Printer *printer, const Run *run)
     char *name = run_title(run);
     Text title = {0};
     text_append(&title, name);
-    const json_t *settings = json_object_get(run->provenance, "settings");
     if (data_number(run->device, "peak_gbps") > 0)
         text_printf(&title, " (%s, peak %s GB/s%s)", run->arch,
                     figure_count(data_number(run->device, "peak_gbps")).text,
-                    string_equal(data_string(settings, "cache"), "hot") ? ", hot cache" : "");
+                    run_is_hot(run) ? ", hot cache" : "");
     printer_heading(printer, 1, title.data);
     if (run->about && *run->about)
         printer_line(printer, TONE_FAINT, "%s", run->about);
@@ -212,7 +211,7 @@ static bool print_findings(const Printer *printer, const Run *run, const TableOp
 {
     json_t *findings = json_incref(json_object_get(run->extra, "findings"));
     findings = findings ? findings : findings_of(run);
-    const json_t *pair = NULL;
+    const json_t *pair = NULL, *cases = NULL; // two choices say more than two cases
     for (size_t k = 0, shown = 0; k < json_array_size(findings); k++) {
         const json_t *finding = json_array_get(findings, k);
         if (!data_flag(finding, "shown"))
@@ -223,8 +222,10 @@ static bool print_findings(const Printer *printer, const Run *run, const TableOp
         }
         const bool caution = json_object_get(finding, "flag") != NULL;
         printer_item(printer, caution ? TONE_WARNING : TONE_PLAIN, data_string(finding, "text"));
-        pair = pair ? pair : json_object_get(finding, "example");
+        const json_t **first = string_equal(data_string(finding, "kind"), "trend") ? &cases : &pair;
+        *first = *first ? *first : json_object_get(finding, "example");
     }
+    pair = pair ? pair : cases;
     const bool suggests = pair && !options->markdown && command_has_spec(run);
     if (suggests)
         print_example(printer, run, pair, options->out);

@@ -54,15 +54,20 @@ static void attach_levels(const Environment *environment, const Runs *runs)
     runs_free(&probed);
 }
 
+// In the newest run that has both.
 static bool choose_two(const Strings *ids, Report *report, Error *error)
 {
     if (!lookup_result(&report->runs, ids->items[0], error))
         return false;
-    for (size_t k = 0; k < report->runs.count && !report->beside; k++) {
+    for (size_t k = 0; k < report->runs.count; k++) {
         const Runs one = {&report->runs.runs[k], 1};
+        const Result *chosen = lookup_result(&one, ids->items[1], error),
+                     *beside = lookup_result(&one, ids->items[0], error);
+        if (!chosen || !beside || (report->beside && run_is_newer(report->chosen_run, one.runs[0])))
+            continue;
         report->chosen_run = one.runs[0];
-        report->chosen = lookup_result(&one, ids->items[1], error);
-        report->beside = report->chosen ? lookup_result(&one, ids->items[0], error) : NULL;
+        report->chosen = chosen;
+        report->beside = beside;
     }
     if (!report->beside)
         return error_set(error, ERROR_USAGE, "%s and %s are of two runs; `heddle compare` compares runs",

@@ -31,16 +31,19 @@ static const Result *stored_result(const Run *run, const char *id)
     return NULL;
 }
 
-// Times of two kinds of device do not compare, so both come from the run that has most of them.
-static const Run *choose_timed(const Runs *stored, const Strings *ids, const char *arch)
+// Times of two kinds of run do not compare, so all come from the newest of those that have most of them.
+// With `counted`, only a result with counters will do.
+static const Run *choose_timed(const Runs *stored, const Strings *ids, const char *arch, bool counted)
 {
     const Run *chosen = NULL;
     for (size_t r = 0, most = 0; r < stored->count; r++) {
         const Run *run = stored->runs[r];
         size_t count = 0;
-        for (size_t k = 0; k < ids->count && (!arch || string_equal(run->arch, arch)); k++)
-            count += stored_result(run, ids->items[k]) != NULL;
-        chosen = count > most ? run : chosen;
+        for (size_t k = 0; k < ids->count && (!arch || string_equal(run->arch, arch)); k++) {
+            const Result *result = stored_result(run, ids->items[k]);
+            count += result && (!counted || result->counters);
+        }
+        chosen = count > most || (count && count == most && !run_is_newer(chosen, run)) ? run : chosen;
         most = MAX(most, count);
     }
     return chosen;
@@ -201,14 +204,15 @@ static json_t *choose_target(const Examination *examination, const char *arch, E
 }
 
 // A missing compiler costs only its part; a target that the user got wrong is an error.
-static bool open_pool(Examination *examination, Error *error)
+static bool open_pool(Examination *examination, bool is_named, Error *error)
 {
     const char *arch = data_string(examination->target, "arch");
     const Backend *backend = backend_for_target(arch, error);
     if (backend && backend->emulated)
         return true;
     CompilePool *pool = backend ? environment_pool(examination->environment, backend, false, error) : NULL;
-    if (pool && compile_pool_target(pool, arch, error)) {
+    if (pool && compile_pool_target(pool, arch, error) &&
+        (!is_named || examination->timed || compile_pool_require_listed(pool, arch, error))) {
         examination->pool = pool;
         return true;
     }
@@ -245,9 +249,9 @@ bool two_variants_examine(const Environment *environment, const Selection *selec
     Examination examination = {environment, selection, name, .stored = {0}};
     Error ignored; // the ids are then looked for in the space alone
     stored_load_any(environment->out, spec_facts(spec)->name, &examination.stored, &ignored);
-    examination.timed = choose_timed(&examination.stored, ids, arch);
-    bool ok =
-        (examination.target = choose_target(&examination, arch, error)) && open_pool(&examination, error);
+    examination.timed = choose_timed(&examination.stored, ids, arch, false);
+    bool ok = (examination.target = choose_target(&examination, arch, error)) &&
+              open_pool(&examination, arch != NULL, error);
     if (ok)
         runs_add(runs, new_run(&examination, spec));
     for (size_t k = 0; ok && k < ids->count; k++)
@@ -268,11 +272,11 @@ void two_variants_recall_counted(const Environment *environment, const Selection
     Examination examination = {environment, selection, name, .stored = {0}};
     if (spec)
         stored_load_any(environment->out, spec_facts(spec)->name, &examination.stored, &ignored);
-    examination.timed = choose_timed(&examination.stored, id, NULL);
+    examination.timed = choose_timed(&examination.stored, id, NULL, true);
     const Result *stored = stored_result(examination.timed, id->items[0]);
     Located found = {0};
     Variant variant = {0};
-    if (stored && stored->counters && (examination.target = examination.timed->device) &&
+    if (stored && (examination.target = examination.timed->device) &&
         locate(&examination, stored->id, &found, &ignored) &&
         spec_lower(found.spec, &found.point, &variant, &ignored)) {
         runs_add(runs, new_run(&examination, spec));

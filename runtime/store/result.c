@@ -2,6 +2,8 @@
 
 #include "gen/base/memory.h"
 
+#include <string.h>
+
 Result *result_new(void)
 {
     Result *result = memory_new(1, sizeof *result);
@@ -98,6 +100,16 @@ void run_set_extra(Run *run, const char *name, json_t *value)
     if (!run->extra)
         run->extra = json_object();
     json_object_set_new(run->extra, name, value);
+}
+
+bool run_is_hot(const Run *run)
+{
+    return string_equal(data_string(json_object_get(run->provenance, "settings"), "cache"), "hot");
+}
+
+bool run_is_newer(const Run *a, const Run *b)
+{
+    return strcmp(data_string(a->provenance, "started"), data_string(b->provenance, "started")) > 0;
 }
 
 void run_free(Run *run)

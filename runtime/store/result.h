@@ -102,6 +102,8 @@ Run *run_new(const char *spec, const char *arch);
 void run_add(Run *run, Result *result);                        // takes it
 void run_set_extra(Run *run, const char *name, json_t *value); // takes the reference
 void run_free(Run *run);
+bool run_is_hot(const Run *run);               // it was timed with `--cache hot`
+bool run_is_newer(const Run *a, const Run *b); // `a` started in a later second
 
 void runs_add(Runs *runs, Run *run); // takes it
 void runs_free(Runs *runs);

@@ -191,6 +191,20 @@ def test_a_search_does_not_deny_a_choice_that_it_tried_in_one_case_only(heddle):
     variants = [made.variant({"a": a}, 2100 if a == 9 else 700, {"n": n}) for n in (1, 2) for a in (n, 9)]
     assert "No one choice was best in every case" in report(heddle, variants)
     assert "Of the choices that were tried in every case, the best is a=9," in report(heddle, variants, valid=40)
+    joined = {"joined": [{"run": 2}, {"run": 1}]}
+    assert "Of the choices that were tried in every case" in report(heddle, variants, provenance=joined)
+
+
+def test_two_choices_are_suggested_before_two_cases(heddle):
+    variants = [made.variant({"a": a}, 700 * a * n, {"n": n}) for n in (1, 2, 4) for a in (1, 2, 3)]
+    *_, fast, _, slow = report(heddle, variants).split("Side by side:")[1].split()[:7]
+    sides = [v for v in variants if v["id"][:8] in (fast, slow)]
+    assert len(sides) == 2 and sides[0]["case"] == sides[1]["case"]
+
+
+def test_a_lone_variant_is_no_winner(heddle):
+    text = report(heddle, [made.variant({"a": 1}, 700, limiter="dram", limiter_reason="DRAM is busy")])
+    assert "Its limiter is dram" in text and "winner" not in text
 
 
 def test_a_tie_of_all_says_how_much_the_noise_may_hide(heddle):

@@ -85,6 +85,19 @@ def test_stored_times_and_counters_join_in_until_the_spec_changes(heddle, pair):
     assert "has changed since" in done.stderr and "Measured" not in done.stdout and "loads used" in done.stdout
 
 
+@pytest.mark.parametrize("newer", ["hot", "cold"])
+def test_of_two_kinds_of_run_the_newer_is_shown_and_any_gives_counters(heddle, pair, newer):
+    cold = timed_run(heddle, pair, started=f"2026-01-0{2 + (newer == 'cold')}T00:00:00Z")
+    hot = timed_run(heddle, pair, started=f"2026-01-0{2 + (newer == 'hot')}T00:00:00Z", settings={"cache": "hot"})
+    hot["variants"] = [made.variant(v["axes"], us, v["case"], id=v["id"]) for v, us in zip(pair, (70, 140))]
+    made.store(heddle.folder / "out", cold, hot)
+    for command in ["explain", "tripled.lua"], ["report", "tripled"]:
+        text = heddle(*command, *ids(*pair)).stdout
+        assert cells(text, "time")[0] == {"hot": "70.00 us", "cold": "700.0 us"}[newer]
+        assert ("hot cache: two variants" in text) == (newer == "hot")
+    assert "L1 runs at 90%" in heddle("explain", "tripled.lua", *ids(pair[1])).stdout
+
+
 def test_a_variant_that_the_gpu_found_wrong_is_said_to_be(heddle, pair):
     run = timed_run(heddle, pair)
     run["variants"][1] = pair[1] | {"status": "wrong", "reason": "to[7] is 0"}
@@ -147,6 +160,7 @@ def test_ids_that_make_no_pair_are_refused(heddle, pair):
         (["--id", "ffffffff", *ids(a)], "ffffffff"),
         (["copy", *ids(a, b)], "one spec"),
         ([*ids(a, b), "--arch", "sm_1"], "sm_1"),
+        ([*ids(a, b), "--arch", "sm_99"], "sm_99"),
         ([*ids(a), "--arch", "sm_80"], "two ids"),
     ]:
         assert cause in heddle("explain", "tripled.lua", *words, status=2).stderr

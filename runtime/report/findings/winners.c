@@ -73,9 +73,10 @@ static void append_shared(Text *text, const char *lead, const Design *design, si
     }
 }
 
-static void append_limit(Text *text, const Run *run, const Result *best, bool alone)
+static void append_limit(Text *text, const Run *run, const Result *best, size_t ties, size_t count)
 {
-    causes_tell_limiter(text, alone ? "The winner's" : figure_format("For %.8s, the", best->id).text, best);
+    const char *alone = count == 1 ? "Its" : "The winner's";
+    causes_tell_limiter(text, ties == 1 ? alone : figure_format("For %.8s, the", best->id).text, best);
     if (best->by_kernel_time)
         text_printf(text, " The kernels' own times decide: the shortest is %s, of %s with the launch.",
                     figure_time(best->kernel_us).text, figure_time(best->time_us).text);
@@ -120,7 +121,7 @@ static void add_best(Findings *findings, const Odd *odd, size_t first)
     else if (last_ties && design_loss(design, end - 1) >= log(FINDINGS_LEAST_HIDDEN))
         text_printf(&text, " The slowest takes %s as long, which is within the noise.",
                     phrase_ratio(design_loss(design, end - 1)).text);
-    append_limit(&text, findings->run, best, ties == 1);
+    append_limit(&text, findings->run, best, ties, count);
     json_t *fields = speed_fields(findings->run, best);
     json_object_set_new(fields, ties > 1 ? "tied" : "id",
                         ties > 1 ? json_integer((json_int_t)ties) : data_new_string(best->id));
@@ -208,6 +209,13 @@ static size_t find_compromise(const Design *design, size_t cases, Record *found)
     return chosen;
 }
 
+// A winner may then be untried in the other cases. Joined runs may each have had a space of their own.
+static bool may_lack_variants(const Run *run)
+{
+    return run->valid > (double)run->count ||
+           (json_object_get(run->provenance, "joined") && !json_object_get(run->extra, "shards"));
+}
+
 void add_compromise(Findings *findings)
 {
     const Design *design = &findings->all;
@@ -222,8 +230,7 @@ void add_compromise(Findings *findings)
     const char *timed = run_case_count(findings->run) > findings->winners.count ? " that has a time" : "";
     if (serves)
         text_printf(&text, "One choice serves every case%s: ", timed);
-    else if (findings->run->valid >
-             (double)findings->run->count) // a winner may be untried in the other cases
+    else if (may_lack_variants(findings->run))
         text_printf(&text, "Of the choices that were tried in every case%s, the best is ", timed);
     else
         text_printf(&text, "No one choice was best in every case%s. The nearest is ", timed);

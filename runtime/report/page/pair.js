@@ -69,7 +69,8 @@ function pairSide(view, variant, other) {
 
 // The pair behind the first finding that has one; else the first variant and the last of its case that ran.
 function firstPair(view) {
-  const example = view.run.findings?.find((finding) => finding.shown && finding.example)?.example;
+  const shown = view.run.findings?.filter((finding) => finding.shown && finding.example) ?? [];
+  const example = (shown.find((finding) => finding.kind !== "trend") ?? shown[0])?.example;
   const [members] = view.cases.values();
   const last = members.findLast(isTimed) ?? members.at(-1);
   return example?.map(view.byId) ?? [members[0], last === members[0] ? view.variants[1] : last];
