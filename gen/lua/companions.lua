@@ -177,20 +177,35 @@ local function is_outgrown(all, own, name)
   end
 end
 
--- The odd case with one size grown until only single elements serve it; or nil.
-local function first_unserved(all, own, odd, name)
+-- Odd cases that only single elements serve, with one size grown: the first such by factors of four, then nearer ones,
+-- since the spec may refuse that.
+local function unserved_cases(all, own, odd, name)
   local function is_fast(other) return other.kind ~= "single" end
-  local case = odd
-  repeat
-    case = with(odd, { [name] = GROWTH * case[name] + 1 })
-    if not is_served(all, own, case, is_fast) then return case end
-  until case[name] > 1 << STRETCH_BITS
+  local cases = {}
+  local function add_unserved(size)
+    local case = with(odd, { [name] = size | 1 })
+    cases[#cases + 1] = not is_served(all, own, case, is_fast) and case or nil
+  end
+  local size = odd[name]
+  while not cases[1] and size < GENERAL_ELEMENTS[1] do
+    size = GROWTH * size + 1
+    add_unserved(size)
+  end
+  add_unserved(odd[name] * 3 // 2)
+  add_unserved(odd[name] * 9 // 8)
+  return cases
 end
 
 local function add_larger(spec, all, own, odd, name, add)
-  local case = not is_outgrown(all, own, name) and first_unserved(all, own, odd, name)
-  local axes = case and adapted_axes(spec, own, case)
-  local ragged = axes and find_larger(spec, own, axes, case, name)
+  if is_outgrown(all, own, name) then return end
+  local many = check.copy(odd) -- a size of 1 may take a source that serves no other
+  for _, extent in ipairs(extents_of(spec, own)) do many[extent] = math.max(odd[extent], 3) end
+  local case, axes, ragged
+  for _, unserved in ipairs(unserved_cases(all, own, many, name)) do
+    case, axes = unserved, adapted_axes(spec, own, unserved)
+    ragged = axes and find_larger(spec, own, axes, case, name)
+    if ragged then break end
+  end
   if not ragged then return end
   local aligned = check.copy(case)
   for _, extent in ipairs(extents_of(spec, own)) do aligned[extent] = case[extent] + -case[extent] % WIDEST_RUN end

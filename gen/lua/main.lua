@@ -44,7 +44,7 @@ function main.load(request)
     hash = files.hash_with_imports(spec.text),
     cache = spec.fields.cache or "cold",
     kernel = spec.template ~= nil,
-    auto = spec.auto, small = spec.small,
+    auto = spec.auto,
     warnings = spec.warnings,
     given = spec.given,
     metrics = (spec.fields.metrics or spec.template and spec.template.metrics) and true or false,

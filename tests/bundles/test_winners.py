@@ -97,12 +97,27 @@ MATRIX, HELD = "shape = { v.r, v.c }", "staging=local items=4 threads=32"
         (MATRIX, (1 << 22, 1024), HELD, [1, 1000], [1032, 4096, 32768, 256000, 256001]),
         (MATRIX, (64, 40), HELD, [64], [1024, 1032, 4097, 1 << 20]),
         (MATRIX, (65536, 32768), "staging=global items=4 threads=64", [1, 1 << 20], [32768, 50257, 131072]),
+        (MATRIX, (8, 65536), "staging=global items=4 threads=64", [1 << 16], [65536, 65537]),
+        (MATRIX, (1, 1024), HELD, [64], [4096, 4097]),
+        ("shape = { v.r, assert(v.c <= 2000) and v.c }", (64, 1024), HELD, [64], [1032, 1999]),
         (MATRIX, (4096, 16), "staging=local items=2 threads=1 tile=2", [8], [4096, 50257]),
         ("shape = { v.r, v.c // 3 }", (64, 3072), HELD, [64], [6144, 12288]),
         ("shape = { cdiv(v.r, v.c), v.c }", (1 << 22, 1024), HELD, [4104, 1 << 22, 1 << 33], [4104]),
         (MATRIX + ", strides = { 1 << 30, 1 }", (4, 1024), HELD, [4], [4096]),
     ],
-    ids=["any length", "many rows", "spare room", "reread", "tile", "derived length", "one row", "fixed pitch"],
+    ids=[
+        "any length",
+        "many rows",
+        "spare room",
+        "reread",
+        "few rows",
+        "single row",
+        "bounded",
+        "tile",
+        "derived length",
+        "one row",
+        "fixed pitch",
+    ],
 )
 def test_rows_past_the_winners_are_read_in_vectors(target, matrix, tuned, axes, rows, lengths):
     sets = ["between=recompute", "width=8", "block=64", "cluster=1", *axes.split()]
