@@ -95,7 +95,7 @@ static bool follows_word(const char *line, const char *at, const char *word)
 // A macro may stand for that test, and then has the header for an argument.
 static void find_hidden_tests(Flat *flat, const char *directive, const Open *open)
 {
-    for (const char *at = directive; (at = strpbrk(at, "(,")); at++) {
+    for (const char *at = directive; (at = strpbrk(at, directive_is_test(directive) ? "(," : "(")); at++) {
         if (follows_word(directive, at, HEADER_TEST) || follows_word(directive, at, "defined"))
             continue;
         char *path = header_path(flat, at + 1 + strspn(at + 1, " \t"), open);
@@ -103,6 +103,16 @@ static void find_hidden_tests(Flat *flat, const char *directive, const Open *ope
             flat->obstacle = "tests for a header through a macro";
         free(path);
     }
+}
+
+static bool has_once_operator(const char *text)
+{
+    for (const char *at = text; (at = strstr(at, "\"once\"")); at++) {
+        const char *bracket = memrchr(text, '(', (size_t)(at - text));
+        if (bracket && follows_word(text, bracket, "_Pragma"))
+            return true;
+    }
+    return false;
 }
 
 static bool add_lines(Flat *flat, const char *text, const Open *open, Error *error);
@@ -120,7 +130,7 @@ static bool add_header(Flat *flat, const char *path, const Open *outer, Error *e
     Text contents = {0};
     bool ok = file_read_text(path, MAX_HEADER_BYTES, &contents, error);
     if (ok && contents.length > 0) {
-        if (strstr(contents.data, "_Pragma(\"once\")"))
+        if (has_once_operator(contents.data))
             flat->obstacle = "has a header that _Pragma guards";
         text_printf(&flat->text, "// from %s\n", path_name(path));
         ok = add_lines(flat, contents.data, &(Open){path, outer}, error);

@@ -99,7 +99,9 @@ size_t header_guards_enter(HeaderGuards *guards, const char *path, const char *t
 
 void header_guards_read(HeaderGuards *guards, const char *directive)
 {
-    const char *undefined = directive_operand(directive, "undef");
+    const char *pragma = directive_operand(directive, "pragma"),
+               *popped = pragma && directive_operand(pragma, "pop_macro") ? strchr(pragma, '"') : NULL,
+               *undefined = popped ? popped + 1 : directive_operand(directive, "undef");
     const DirectiveNesting nesting = directive_nesting(directive);
     char *macro = undefined ? identifier_next(&undefined) : NULL;
     if (macro) {

@@ -9,7 +9,7 @@ typedef struct {
     GuardedFile *files;
     size_t count;
     size_t depth;      // of the open #if lines
-    Strings undefined; // the macros that an #undef has named
+    Strings undefined; // the macros that an #undef or a pop_macro has named
 } HeaderGuards;
 
 void header_guards_free(HeaderGuards *guards);

@@ -413,7 +413,7 @@ def export_with_includes(heddle, lines):
     headers["there.h"] = '#ifdef BACK\n#define F 2\n#else\n#include "back.h"\n#endif\n'
     headers["back.h"] = '#define BACK\n#include "there.h"\n'
     headers["twin.h"] = headers["real/twin.h"] = '#pragma once\n#include "term.h"\n'
-    headers.update({"term.h": "+ 1\n", "real/term.h": "+ 10\n", "operator.h": '_Pragma("once")\n#define F 2\n'})
+    headers.update({"term.h": "+ 1\n", "real/term.h": "+ 10\n", "operator.h": '_Pragma( "once" )\n#define F 2\n'})
     headers["maybe_once.h"] = "#ifdef NEVER\n#pragma once\n#endif\n+ 100\n"
     headers["plus.h"] = "// a guard\n#if !defined(PLUS)\n#define PLUS\n+ 1000\n#endif\n"
     headers["before.h"] = "+ 1\n#ifndef BEFORE\n#define BEFORE\n#endif\n"
@@ -471,8 +471,9 @@ def test_the_header_that_the_compiler_read_is_written_in(heddle, lines):
         ("twin.h, real/twin.h, real/../twin.h, layer23.h", 11),
         ("maybe_once.h, maybe_once.h, before.h, before.h, after.h, after.h", 204),
         ("#ifdef NEVER, twin.h, plus.h, #else, twin.h, #endif, plus.h, twin.h, plus.h, #undef PLUS, plus.h", 2001),
+        ('#pragma push_macro("PLUS"), plus.h, #pragma pop_macro("PLUS"), plus.h', 2000),
     ],
-    ids=["once", "no guards", "guards"],
+    ids=["once", "no guards", "guards", "popped"],
 )
 def test_a_header_counts_as_often_as_it_did(heddle, lines, total):
     includes = re.sub(r"\S+\.h", r'#include "\g<0>"', lines).replace(", ", "\n")
