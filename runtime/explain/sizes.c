@@ -24,8 +24,16 @@ static json_int_t greatest(const json_t *values)
     return found;
 }
 
-// The least real value that `small` shrinks; 0 if the case is no size. Where it also has values that are
-// small already, it must reach far past them, or it may be a list of strides.
+static bool holds(const json_t *values, json_int_t value)
+{
+    bool found = false;
+    for (size_t k = 0; k < json_array_size(values); k++)
+        found |= json_integer_value(json_array_get(values, k)) == value;
+    return found;
+}
+
+// The least real value that `small` shrinks; 0 if the case is no size. One that also has small values must
+// reach far past them. If `small` only picks among those, it is a list, such as of strides.
 static json_int_t least_shrunk(const json_t *real, const json_t *few)
 {
     const json_int_t most_small = greatest(few), most = greatest(real);
@@ -36,7 +44,8 @@ static json_int_t least_shrunk(const json_t *real, const json_t *few)
         least = value > most_small ? MIN(least, value) : least;
         all &= value > most_small;
     }
-    return most_small > 0 && most_small < INT64_MAX / 2 && (all || most_small <= most / HEADROOM) ? least : 0;
+    const bool is_size = all || (most_small <= most / HEADROOM && !holds(real, most_small));
+    return most_small > 0 && most_small < INT64_MAX / 2 && is_size ? least : 0;
 }
 
 Sizes sizes_find(const Space *full, const Space *small)
@@ -73,14 +82,6 @@ static json_int_t stand_in(json_int_t real, json_int_t base)
     return MIN(real, base + real % MIN(PERIOD, MAX(base / 2, 1)));
 }
 
-static bool holds(const json_t *values, json_int_t value)
-{
-    bool found = false;
-    for (size_t k = 0; k < json_array_size(values); k++)
-        found |= json_integer_value(json_array_get(values, k)) == value;
-    return found;
-}
-
 // A case may be a real one, or have the sizes of `check` or `explain`.
 static json_int_t real_value(const Size *size, const json_t *one_case)
 {
@@ -96,16 +97,23 @@ static json_int_t real_value(const Size *size, const json_t *one_case)
                                                    : json_integer_value(json_array_get(size->real, 0));
 }
 
+// For the real values that `small` shrinks, or for the others.
+static void add_stand_ins(const Size *size, const json_t *one_case, bool shrunk, json_t *values)
+{
+    for (size_t k = 0; k < json_array_size(size->real) && json_array_size(values) < MOST_STAND_INS; k++) {
+        const json_int_t real =
+            one_case ? real_value(size, one_case) : json_integer_value(json_array_get(size->real, k));
+        if ((real > greatest(size->small)) == shrunk && !holds(values, stand_in(real, size->base)))
+            json_array_append_new(values, json_integer(stand_in(real, size->base)));
+    }
+}
+
 void sizes_to_check(const Sizes *sizes, const json_t *one_case, Overrides *overrides)
 {
     for (const Size *size = sizes->items; size < sizes->items + sizes->count; size++) {
         json_t *values = json_array();
-        for (size_t k = 0; k < json_array_size(size->real) && json_array_size(values) < MOST_STAND_INS; k++) {
-            const json_int_t real =
-                one_case ? real_value(size, one_case) : json_integer_value(json_array_get(size->real, k));
-            if (!holds(values, stand_in(real, size->base)))
-                json_array_append_new(values, json_integer(stand_in(real, size->base)));
-        }
+        add_stand_ins(size, one_case, true, values);
+        add_stand_ins(size, one_case, false, values);
         overrides_put(overrides, size->name, values)->stands_in = true;
     }
 }

@@ -147,9 +147,15 @@ def test_a_stand_in_size_keeps_the_real_alignment(heddle):
     assert odd["load_sectors_per_request"] == pytest.approx(4 + 7 / 8, abs=0.03)
 
 
-def test_a_case_that_is_small_already_leaves_the_others_their_alignment(heddle):
-    variants = heddle.variants("explain", heddle.write("rows.lua", ROWS.replace("8192, 8193", "32, 8192")))
-    assert [(v["case"]["columns"], v["load_sectors_per_request"]) for v in variants] == [(32, 4), (256, 4)]
+@pytest.mark.parametrize(
+    ("real", "traced"),
+    [("32, 8192", [256, 32]), ("8, 16, 32, 64, 8192, 8193", [256, 257, 8, 16]), ("1, 70, 8192", [1, 70])],
+    ids=["aligned", "many", "a list"],
+)
+def test_a_case_that_is_small_already_leaves_the_others_their_alignment(heddle, real, traced):
+    variants = heddle.variants("explain", heddle.write("rows.lua", ROWS.replace("8192, 8193", real)))
+    assert [v["case"]["columns"] for v in variants] == traced
+    assert all((v["load_sectors_per_request"] == 4) == (v["case"]["columns"] % 8 == 0) for v in variants)
 
 
 CUBE = """return {
