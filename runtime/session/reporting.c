@@ -7,6 +7,7 @@
 #include "runtime/search/lookup.h"
 #include "runtime/session/evidence.h"
 #include "runtime/session/stored.h"
+#include "runtime/store/rank.h"
 
 static bool is_current_store(const Stored *stored)
 {
@@ -54,17 +55,22 @@ static void attach_levels(const Environment *environment, const Runs *runs)
     runs_free(&probed);
 }
 
-// In the newest run that has both.
+// In the newest of the runs that have both, and have timed most of them.
 static bool choose_two(const Strings *ids, Report *report, Error *error)
 {
     if (!lookup_result(&report->runs, ids->items[0], error))
         return false;
+    int most = -1;
     for (size_t k = 0; k < report->runs.count; k++) {
         const Runs one = {&report->runs.runs[k], 1};
         const Result *chosen = lookup_result(&one, ids->items[1], error),
                      *beside = lookup_result(&one, ids->items[0], error);
-        if (!chosen || !beside || (report->beside && run_is_newer(report->chosen_run, one.runs[0])))
+        if (!chosen || !beside)
             continue;
+        const int timed = rank_timed(chosen) + rank_timed(beside);
+        if (timed < most || (timed == most && run_is_newer(report->chosen_run, one.runs[0])))
+            continue;
+        most = timed;
         report->chosen_run = one.runs[0];
         report->chosen = chosen;
         report->beside = beside;

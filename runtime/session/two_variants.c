@@ -31,9 +31,15 @@ static const Result *stored_result(const Run *run, const char *id)
     return NULL;
 }
 
+static bool is_of_spec(const Run *run, const Spec *spec)
+{
+    return string_equal(data_string(run->provenance, "spec_hash"), spec_facts(spec)->hash);
+}
+
 // Times of two kinds of run do not compare, so all come from the newest of those that have most of them.
-// With `counted`, only a result with counters will do.
-static const Run *choose_timed(const Runs *stored, const Strings *ids, const char *arch, bool counted)
+// A run of the spec as it is now comes before any other. With `counted`, a result needs counters.
+static const Run *choose_timed(const Runs *stored, const Spec *spec, const Strings *ids, const char *arch,
+                               bool counted)
 {
     const Run *chosen = NULL;
     for (size_t r = 0, most = 0; r < stored->count; r++) {
@@ -43,6 +49,7 @@ static const Run *choose_timed(const Runs *stored, const Strings *ids, const cha
             const Result *result = stored_result(run, ids->items[k]);
             count += result && (!counted || result->counters);
         }
+        count += count && is_of_spec(run, spec) ? ids->count : 0;
         chosen = count > most || (count && count == most && !run_is_newer(chosen, run)) ? run : chosen;
         most = MAX(most, count);
     }
@@ -150,7 +157,7 @@ static Result *first_result(const Examination *examination, const Spec *spec, co
     const Result *timed = stored_result(examination->timed, variant->id);
     if (!timed)
         return result;
-    if (!string_equal(data_string(examination->timed->provenance, "spec_hash"), spec_facts(spec)->hash) ||
+    if (!is_of_spec(examination->timed, spec) ||
         (*timed->fingerprint.hex && !string_equal(timed->fingerprint.hex, result->fingerprint.hex))) {
         notify(examination->environment, NOTICE_NOTE,
                "The stored result of %.8s is left out: its spec or its template has changed since.",
@@ -249,7 +256,7 @@ bool two_variants_examine(const Environment *environment, const Selection *selec
     Examination examination = {environment, selection, name, .stored = {0}};
     Error ignored; // the ids are then looked for in the space alone
     stored_load_any(environment->out, spec_facts(spec)->name, &examination.stored, &ignored);
-    examination.timed = choose_timed(&examination.stored, ids, arch, false);
+    examination.timed = choose_timed(&examination.stored, spec, ids, arch, false);
     bool ok = (examination.target = choose_target(&examination, arch, error)) &&
               open_pool(&examination, arch != NULL, error);
     if (ok)
@@ -272,7 +279,7 @@ void two_variants_recall_counted(const Environment *environment, const Selection
     Examination examination = {environment, selection, name, .stored = {0}};
     if (spec)
         stored_load_any(environment->out, spec_facts(spec)->name, &examination.stored, &ignored);
-    examination.timed = choose_timed(&examination.stored, id, NULL, true);
+    examination.timed = choose_timed(&examination.stored, spec, id, NULL, true);
     const Result *stored = stored_result(examination.timed, id->items[0]);
     Located found = {0};
     Variant variant = {0};

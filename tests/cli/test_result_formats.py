@@ -83,7 +83,7 @@ def test_a_long_table_shows_its_ends_and_the_way_to_the_rest(heddle):
 
 def test_many_cases_are_a_row_each(heddle):
     variants = [made.variant({"w": w}, 700 * s * w, {"stride": s}) for s in range(1, 9) for w in (1, 2)]
-    shown = report(heddle, variants)
+    shown = report(heddle, variants).split("Side by side")[0]
     assert [v["id"][:8] in shown for v in variants] == [True, False] * 8
     assert "0.25x" in next(line for line in shown.splitlines() if variants[6]["id"][:8] in line)
 

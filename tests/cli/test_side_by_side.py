@@ -90,12 +90,21 @@ def test_of_two_kinds_of_run_the_newer_is_shown_and_any_gives_counters(heddle, p
     cold = timed_run(heddle, pair, started=f"2026-01-0{2 + (newer == 'cold')}T00:00:00Z")
     hot = timed_run(heddle, pair, started=f"2026-01-0{2 + (newer == 'hot')}T00:00:00Z", settings={"cache": "hot"})
     hot["variants"] = [made.variant(v["axes"], us, v["case"], id=v["id"]) for v, us in zip(pair, (70, 140))]
-    made.store(heddle.folder / "out", cold, hot)
+    untimed = timed_run(heddle, pair, device="No clock", started="2026-02-01T00:00:00Z")
+    untimed["variants"] = [variant | {"status": "ok"} for variant in pair]
+    made.store(heddle.folder / "out", cold, hot, untimed)
     for command in ["explain", "tripled.lua"], ["report", "tripled"]:
         text = heddle(*command, *ids(*pair)).stdout
         assert cells(text, "time")[0] == {"hot": "70.00 us", "cold": "700.0 us"}[newer]
         assert ("hot cache: two variants" in text) == (newer == "hot")
     assert "L1 runs at 90%" in heddle("explain", "tripled.lua", *ids(pair[1])).stdout
+
+
+def test_a_run_of_an_edit_that_was_undone_hides_no_times(heddle, pair):
+    edited = timed_run(heddle, pair, device="Other", started="2026-02-01T00:00:00Z")
+    edited["provenance"]["spec_hash"] = "b" * 32
+    made.store(heddle.folder / "out", timed_run(heddle, pair), edited)
+    assert cells(heddle("explain", "tripled.lua", *ids(*pair)).stdout, "time")[0] == "700.0 us"
 
 
 def test_a_variant_that_the_gpu_found_wrong_is_said_to_be(heddle, pair):
