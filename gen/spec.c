@@ -100,7 +100,6 @@ static SpecFacts decode_facts(const json_t *json)
         .has_kernel = data_flag(json, "kernel"),
         .has_metrics = data_flag(json, "metrics"),
         .automatic = data_flag(json, "auto"),
-        .small = data_flag(json, "small"),
         .measures = json_object_get(json, "measures"),
         .warnings = data_strings(json, "warnings"),
         .given = json_object_get(json, "given"),

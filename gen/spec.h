@@ -44,7 +44,6 @@ typedef struct {
     bool hot;                                            // it asks for `cache = "hot"`
     bool has_kernel, has_metrics;
     bool automatic;   // its template chooses the axes
-    bool small;       // its `small` values have replaced some of its cases
     json_t *measures; // NULL, or the names and units of its metrics, as a run's JSON has them
     Strings warnings;
     const json_t *given; // the request's `data` and `answers`, with absolute paths; NULL if it has none

@@ -4,7 +4,9 @@
 #include "gen/base/interrupt.h"
 #include "gen/base/memory.h"
 #include "gen/base/version.h"
+#include "runtime/report/figures.h"
 #include "runtime/report/findings.h"
+#include "runtime/session/tracer.h"
 
 #include <math.h>
 #include <time.h>
@@ -106,22 +108,40 @@ static SweepSettings settings_for(const Session *session, const SweepRequest *re
 }
 
 typedef struct {
-    const Listener *listener;
+    const Environment *environment;
     Progress progress;
+    bool told_of_size;
 } Watch;
+
+static void tell_of_large_case(void *context, const Variant *variant)
+{
+    Watch *watch = context;
+    if (watch->told_of_size || tracer_work(variant->plan) < SLOW_TO_EMULATE)
+        return;
+    watch->told_of_size = true;
+    Text sizes = {0};
+    figure_pairs(&sizes, variant->case_values, NULL, true);
+    notify(watch->environment, NOTICE_NOTE,
+           "%s may be slow on the emulator; the spec's `small`, or --set, gives a smaller size.",
+           sizes.length ? sizes.data : "Its data");
+    text_free(&sizes);
+}
 
 static void tell_progress(void *context, const Run *run)
 {
     const Watch *watch = context;
-    if (watch->listener->progress)
-        watch->listener->progress(watch->listener->context, run ? &watch->progress : NULL);
+    const Listener *listener = &watch->environment->listener;
+    if (listener->progress)
+        listener->progress(listener->context, run ? &watch->progress : NULL);
 }
 
 static bool sweep_watched(const Session *session, SweepSettings *settings, Run *run, Error *error)
 {
-    Watch watch = {&session->environment->listener,
-                   {run, expected_variants(settings, run), settings->time_s, clock_now_s()}};
+    Watch watch = {session->environment,
+                   {run, expected_variants(settings, run), settings->time_s, clock_now_s()},
+                   false};
     settings->progress = tell_progress;
+    settings->lowered = session->backend->emulated ? tell_of_large_case : NULL;
     settings->context = &watch;
     settings->trace =
         session->purpose == PURPOSE_TRACE ? json_pack("{s:b}", "sampled", settings->once) : NULL;
@@ -163,31 +183,9 @@ static bool sweep_group(Session *session, const Selection *selection, SweepSetti
     return sweep_watched(session, &settings, run, error);
 }
 
-// At full size, the cases may be the sides of one array.
-static void tell_of_large_case(const Environment *environment, const Spec *spec)
-{
-    const Space *space = spec_space(spec);
-    Text sizes = {0};
-    double elements = 1;
-    for (size_t d = 0; d < space->case_count; d++) {
-        const long long last =
-            json_integer_value(json_array_get(space->dimensions[d].values, space_size(space, d) - 1));
-        if (last < (spec_facts(spec)->small ? SLOW_TO_EMULATE : 2))
-            continue;
-        text_printf(&sizes, "%s=%lld ", space->dimensions[d].name, last);
-        elements *= (double)last;
-    }
-    if (elements >= SLOW_TO_EMULATE)
-        notify(environment, NOTICE_NOTE,
-               "%smay be slow on the emulator; the spec's `small`, or --set, gives a smaller size.",
-               sizes.data);
-    text_free(&sizes);
-}
-
-// The emulator is slow: says so of a large case, and takes a sample of what a template suggests.
+// The emulator is slow, so it takes a sample of what a template suggests.
 static void prepare_to_emulate(const Environment *environment, const Spec *spec, Selection *selection)
 {
-    tell_of_large_case(environment, spec);
     if (!spec_facts(spec)->automatic || selection->budget || selection->time_s > 0 || selection->id ||
         selection->search != CHOOSE_BY_DEFAULT)
         return;

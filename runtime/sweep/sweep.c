@@ -135,6 +135,8 @@ static bool start(Sweep *sweep, const Lowering *lowering)
     candidate->owner = state;
     candidate->place = lowering->place;
     bool answered = !candidate->variant.plan;
+    if (!answered && sweep->parts.settings->lowered)
+        sweep->parts.settings->lowered(sweep->parts.settings->context, &candidate->variant);
     if (state && !answered &&
         !(is_build(sweep) ? artifacts_write_sources(&sweep->artifacts, candidate, sweep->parts.error)
                           : prepare_for_device(sweep, state, candidate, &answered)))

@@ -42,7 +42,8 @@ typedef struct {
     Strings metrics; // further counters, by the vendor's names
     Result **(*witnesses)(const Run *run, size_t *count);
 
-    void (*progress)(void *context, const Run *run); // called often; may be NULL
+    void (*progress)(void *context, const Run *run);        // called often; may be NULL
+    void (*lowered)(void *context, const Variant *variant); // with each that has a plan; may be NULL
     void *context;
 } SweepSettings;
 

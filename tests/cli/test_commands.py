@@ -76,16 +76,19 @@ def test_without_a_gpu_check_emulates_and_run_points_to_check(heddle, spec):
     assert "no GPU" in heddle("devices", env=NO_GPU, status=3).stderr
 
 
-def test_a_large_case_on_the_emulator_gets_a_hint(heddle, spec):
-    one = ["--backend", "emu", "--set", "width=32", "--set", "block=8"]
-    spec.write_text(SPEC.replace("2 * device.warp", "1"))
-    assert "n=67108864 may be slow" in heddle("check", spec, *one, "--set", "n=64Mi", status=1).stderr
-    assert "slow" not in heddle("check", spec, *one, status=1).stderr
-    matrix = """return { template = "map", cases = { axis("r", { 65536 }), axis("c", { 4096 }) }, %s
-      args = { output("y", "f32", { length = 1 }) }, body = "y = 1;" }"""
-    for small, told in ("", True), ("small = { c = { 4095 } },", False):
-        done = heddle("check", heddle.write("matrix.lua", matrix % small), "--backend=emu", status=None)
-        assert ("r=65536 c=4096 may be slow" in done.stderr, "slow" in done.stderr) == (told, told)
+def test_a_large_case_on_the_emulator_gets_one_hint(heddle):
+    heddle.write("idle.cu", "__global__ void idle(int *y, const unsigned char *x) { *y = x[0] * 0; }")
+    spec = heddle.write(
+        "idle.lua",
+        """return { source = "idle.cu", entry = "idle", launch = { grid = 1, block = 1 }, small = { r = { 3 } },
+          cases = { axis("r", { 4096 }), axis("c", { 4097 }), axis("seed", { 1 << 30 }) },
+          axes = { axis("A", { 1, 2 }) }, expect = { y = function() return 0 end },
+          args = function(v) return { output("y", "i32", { length = 1 }), input("x", "u8", { shape = { v.r, v.c } }) }
+          end }""",
+    )
+    assert "slow" not in heddle("check", spec, "--backend=emu").stderr
+    told = heddle("check", spec, "--backend=emu", "--set=r=4096").stderr
+    assert told.count("r=4Ki c=4097 seed=1Gi may be slow") == 1
 
 
 def test_the_id_of_a_full_size_variant_can_be_checked_at_small_sizes(heddle, spec):
