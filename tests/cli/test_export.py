@@ -292,10 +292,8 @@ def test_the_header_picks_each_cases_winner(heddle, inputs, machine):
         winners = [ids["f32", 96], ids["f64", 32]]
     else:
         variants = heddle.variants("run", "own.lua", "--set", "BLOCK=96,160")
-        winners = [
-            min((v for v in variants if v["case"]["type"] == t), key=lambda v: v["time_us"])["id"]
-            for t in ("f32", "f64")
-        ]
+        # They come ranked, and kernels this short are not ranked by `time_us`.
+        winners = [next(v["id"] for v in variants if v["case"]["type"] == t) for t in ("f32", "f64")]
     sources = exported(heddle, "own.lua")
     assert [source.parent for source in sources] == [heddle.folder / "out/export/own"] * 2
     program = machine.build(
