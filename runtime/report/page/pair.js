@@ -67,7 +67,8 @@ function pairSide(view, variant, other) {
   ];
 }
 
-// The pair behind the first finding that has one; else the first variant and the last of its case that ran.
+// The pair behind the first finding that has one, trends last.
+// With none, the first variant and the last of its case that ran.
 function firstPair(view) {
   const shown = view.run.findings?.filter((finding) => finding.shown && finding.example) ?? [];
   const example = (shown.find((finding) => finding.kind !== "trend") ?? shown[0])?.example;
